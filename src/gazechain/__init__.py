@@ -1,0 +1,27 @@
+"""Markov models and pair correlation for eye fixations.
+
+Names load on first use, so that ``gazechain --help`` does not wait for pandas and Numba.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_MODULES = {
+    "bayes_factors": "evidence",
+    "cross_validate": "evidence",
+    "fit_chain": "fitting",
+    "load_dataset": "datasets",
+    "pair_correlation": "pcf",
+    "read_fixations": "reading",
+}
+__all__ = sorted(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'gazechain' has no attribute {name!r}")
+    return getattr(import_module(f"gazechain.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,113 @@
+"""Gaussian kernel densities in the plane, in log space so that no tail underflows."""
+
+import numpy as np
+
+from gazechain.compiled import compiled
+
+MIN_POINTS = 3
+AUTHORS_GRID = (np.linspace(-640, 640, 100), np.linspace(-512, 512, 100))
+
+
+def snap_to_grid(points: np.ndarray) -> np.ndarray:
+    """Move points to where the authors read their density: the grid node strictly below."""
+    return np.column_stack(
+        [
+            nodes[np.maximum(np.searchsorted(nodes, values) - 1, 0)]
+            for nodes, values in zip(AUTHORS_GRID, points.T)
+        ]
+    )
+
+
+@compiled
+def _quantile(ordered: np.ndarray, p: float) -> float:
+    position = p * (len(ordered) - 1)
+    below = int(position)
+    return ordered[below] + (position - below) * (ordered[below + 1] - ordered[below])
+
+
+@compiled
+def _rule_of_thumb(ordered: np.ndarray) -> float:
+    """The paper's kernel width for sorted values, or NaN if they cannot give one."""
+    n = len(ordered)
+    if n < MIN_POINTS:
+        return np.nan
+    sd = np.sqrt(ordered.var() * n / (n - 1))
+    iqr = _quantile(ordered, 0.75) - _quantile(ordered, 0.25)
+    return 1.06 * min(sd, iqr / 1.34) * n**-0.2 if iqr > 0 else np.nan
+
+
+def bandwidth(points: np.ndarray) -> np.ndarray:
+    """The kernel's standard deviation on each axis: 1.06 min(sd, IQR / 1.34) n^(-1/5).
+
+    It is NaN for fewer than three points, or on an axis whose quartiles coincide.
+    """
+    return np.array(
+        [_rule_of_thumb(np.sort(axis)) for axis in np.asarray(points, float).T]
+    )
+
+
+@compiled
+def _log_density_at(
+    points: np.ndarray, x: float, y: float, hx: float, hy: float
+) -> float:
+    """Log-sum-exp over the kernels, scaled by the largest so far."""
+    per_hx, per_hy = 1 / hx, 1 / hy
+    largest, total = -np.inf, 0.0
+    for i in range(len(points)):
+        term = -0.5 * (
+            ((x - points[i, 0]) * per_hx) ** 2 + ((y - points[i, 1]) * per_hy) ** 2
+        )
+        if term > largest:
+            largest, total = term, total * np.exp(largest - term) + 1
+        elif term > largest - 40:  # smaller terms are lost to rounding
+            total += np.exp(term - largest)
+    return largest + np.log(total * per_hx * per_hy / (2 * np.pi * len(points)))
+
+
+@compiled
+def log_density(points: np.ndarray, at: np.ndarray, widths: np.ndarray) -> np.ndarray:
+    """Log kernel density of ``points`` at each row of ``at``, with a width for each axis."""
+    result = np.empty(len(at))
+    for t in range(len(at)):
+        result[t] = _log_density_at(points, at[t, 0], at[t, 1], widths[0], widths[1])
+    return result
+
+
+@compiled
+def log_region_density(
+    ks: np.ndarray,
+    points: np.ndarray,
+    labels: np.ndarray,
+    at: np.ndarray,
+    states: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Log density of each row of ``at`` under the region that ``states`` assigns it to.
+
+    ``labels`` and ``states`` have a row for each k. A row of the result is NaN if any region
+    has no bandwidth. Also returns the size of each k's smallest region.
+    """
+    result, smallest = np.empty(states.shape), np.empty(len(ks), np.int64)
+    by_x, by_y = np.argsort(points[:, 0]), np.argsort(points[:, 1])
+    members, ys = (
+        np.empty((ks.max(), len(points), 2)),
+        np.empty((ks.max(), len(points))),
+    )
+    for row, k in enumerate(ks):
+        # Dealing sorted points to their regions leaves each region sorted.
+        size, filled = np.zeros(k, np.int64), np.zeros(k, np.int64)
+        for i, j in zip(by_x, by_y):
+            a, b = labels[row, i], labels[row, j]
+            members[a, size[a], 0], members[a, size[a], 1] = points[i, 0], points[i, 1]
+            ys[b, filled[b]] = points[j, 1]
+            size[a] += 1
+            filled[b] += 1
+        smallest[row] = size.min()
+        hx = np.array([_rule_of_thumb(members[s, : size[s], 0]) for s in range(k)])
+        hy = np.array([_rule_of_thumb(ys[s, : size[s]]) for s in range(k)])
+        if np.isnan(hx.sum() + hy.sum()):
+            result[row] = np.nan
+            continue
+        for t, s in enumerate(states[row]):
+            region = members[s, : size[s]]
+            result[row, t] = _log_density_at(region, at[t, 0], at[t, 1], hx[s], hy[s])
+    return result, smallest

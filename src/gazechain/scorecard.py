@@ -1,0 +1,173 @@
+"""Printed claims beside computed values, and the rules that give each a verdict."""
+
+import tomllib
+from decimal import Decimal
+from html import escape
+from itertools import cycle
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gazechain.report import digits
+from gazechain.sources import is_simulated
+
+CLAIMS = tomllib.loads(Path(__file__).with_name("claims.toml").read_text("utf-8"))
+SEEDS = range(20)
+VERDICTS = ["reproduced", "close", "erratum", "differs", "untestable"]
+
+
+def printed_values(name: str) -> np.ndarray:
+    """The numbers that the source prints for a claim."""
+    return np.array([float(text.lstrip("<")) for text in CLAIMS[name]["values"]])
+
+
+def _fill(name: str, values: ArrayLike) -> list[str]:
+    """Write values to as many digits as the printed ones have."""
+    claim, texts = CLAIMS[name], []
+    for value, text, kind in zip(
+        np.ravel(values), claim["values"], cycle(claim["kinds"])
+    ):
+        shape = Decimal(text.lstrip("<")).as_tuple()
+        if text.startswith("<"):
+            below = value <= float(text[1:])
+            texts.append(
+                f"< {digits(float(text[1:]), 1)}" if below else f"= {digits(value)}"
+            )
+        elif kind in ("p", "bf"):
+            texts.append(digits(value, len(shape.digits)))
+        else:
+            texts.append(f"{value:.{-int(shape.exponent)}f}".replace("-", "−"))
+    return texts
+
+
+def printed(name: str) -> str:
+    """What the source prints for a claim."""
+    texts = _fill(name, printed_values(name)) if "values" in CLAIMS[name] else []
+    return CLAIMS[name]["printed"].format(*texts)
+
+
+def _is_reproduced(text: str, runs: np.ndarray) -> bool:
+    if text.startswith("<"):
+        return runs[0] < float(text[1:])
+    rounding = 0.5 * 10.0 ** int(Decimal(text).as_tuple().exponent)
+    return runs.min() - rounding <= float(text) <= runs.max() + rounding
+
+
+def _is_close(kind: str, ours: float, theirs: float, width: float) -> bool:
+    gap = abs(ours - theirs)
+    return {
+        "p": theirs / 10 <= ours <= theirs * 10 and (ours < 0.05) == (theirs < 0.05),
+        "bf": theirs / 2 <= ours <= theirs * 2 and (ours < 1) == (theirs < 1),
+        "count": gap <= max(2, 0.15 * theirs) and (ours == 0) == (theirs == 0),
+        "end": gap <= width / 10 and (ours < 0) == (theirs < 0),
+        "proportion": gap <= 0.05,
+        "exact": False,
+    }[kind]
+
+
+def verdict(name: str, runs: ArrayLike) -> str:
+    """Judge our values of a claim: one row of them, or a row for each of ``SEEDS``."""
+    claim, theirs = CLAIMS[name], printed_values(name)
+    columns = np.reshape(runs, (-1, len(theirs))).T
+    if columns.shape[1] not in (1, len(SEEDS)):
+        raise ValueError(
+            f"{name} needs one run or {len(SEEDS)}, not {columns.shape[1]}"
+        )
+    same = [_is_reproduced(text, ours) for text, ours in zip(claim["values"], columns)]
+    width = float(np.ptp(theirs[:2]))  # an interval's ends come first
+    close = [
+        is_same or _is_close(kind, ours[0], value, width)
+        for is_same, kind, ours, value in zip(
+            same, cycle(claim["kinds"]), columns, theirs
+        )
+    ]
+    return "reproduced" if all(same) else "close" if all(close) else "differs"
+
+
+def to_html(rows: list[dict[str, str]]) -> str:
+    """Lay out claims as a table. A row with a ``link`` points to where it is computed."""
+    lines = []
+    for row in rows:
+        text = {key: escape(value) for key, value in row.items()}
+        claim = text["claim"]
+        if "link" in row:
+            claim = f'<a href="{text["link"]}">{claim}</a>'
+        lines.append(
+            f'<tr id="claim-{text["id"]}"><td>{claim}<small>{text["note"]}</small></td>'
+            f'<td data-label="Printed">{text["printed"]}</td>'
+            f'<td data-label="Ours">{text["computed"]}<small>{text["range"]}</small></td>'
+            f'<td><span class="verdict {text["verdict"]}">{text["verdict"]}</span></td></tr>'
+        )
+    head = "".join(
+        f"<th>{name}</th>" for name in ("Claim", "Printed", "Ours", "Verdict")
+    )
+    body = "".join(lines).replace("<small></small>", "")
+    return f'<table class="claims"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>'
+
+
+class Shown(list):
+    """Rows of a scorecard, which a notebook displays as a table."""
+
+    def _repr_html_(self) -> str:
+        return to_html(self)
+
+
+class Scorecard:
+    """The claims that one chapter checks. The book gathers every chapter's ``card``."""
+
+    def __init__(self) -> None:
+        self.rows: dict[str, dict[str, str]] = {}
+
+    def _add(
+        self, name: str, computed: str, result: str, note: str, spread: str = ""
+    ) -> None:
+        self.rows[name] = {
+            "id": name,
+            "section": CLAIMS[name]["section"],
+            "claim": CLAIMS[name]["claim"],
+            "printed": printed(name),
+            "computed": computed,
+            "range": spread,
+            "verdict": "simulated" if is_simulated() else result,
+            "note": note,
+        }
+
+    def compare(
+        self,
+        name: str,
+        runs: ArrayLike,
+        *,
+        slip: ArrayLike | None = None,
+        note: str = "",
+    ) -> None:
+        """Record our values of a numerical claim; see :func:`verdict`.
+
+        ``slip`` holds the values that result from repeating a slip, which ``note`` names.
+        The claim is an erratum if those agree with the printed ones better than ours do.
+        """
+        result, template = verdict(name, runs), CLAIMS[name]["printed"]
+        if slip is not None and VERDICTS.index(verdict(name, slip)) < VERDICTS.index(
+            result
+        ):
+            result = "erratum"
+        table = np.reshape(runs, (-1, len(printed_values(name))))
+        ends = zip(_fill(name, table.min(axis=0)), _fill(name, table.max(axis=0)))
+        ranges = template.format(*(a if a == b else f"({a} to {b})" for a, b in ends))
+        computed = template.format(*_fill(name, table[0]))
+        spread = f"Over seeds: {'the same' if ranges == computed else ranges}"
+        self._add(name, computed, result, note, spread if len(table) > 1 else "")
+
+    def judge(self, name: str, holds: object, computed: str, *, note: str = "") -> None:
+        """Record whether a statement holds, and the figures that decide it."""
+        self._add(name, computed, "reproduced" if holds else "differs", note)
+
+    def untestable(self, name: str, reason: str) -> None:
+        """Record why a claim cannot be tested."""
+        self._add(name, reason, "untestable", "")
+
+    def show(self, *prefixes: str) -> Shown:
+        """The recorded claims whose ids start with one of ``prefixes``, or all of them."""
+        return Shown(
+            row for name, row in self.rows.items() if name.startswith(prefixes or "")
+        )
