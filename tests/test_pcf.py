@@ -120,7 +120,7 @@ def test_deviation_is_the_integral_of_the_squared_gap():
     [
         ({"points": [[1, 1], [11, 2]]}, r"1 of 2 points are outside .* \[11.0, 2.0\]"),
         ({"points": [[1, 1], [np.nan, 2]]}, "nan"),
-        ({"points": [[1, 1]]}, r"2 or more .* \(1, 2\)"),
+        ({"points": [[1, 1]]}, "2 or more points, not 1"),
         ({"points": np.ones((2, 5))}, r"\(2, 5\)"),
         ({"intensity": [1, 0, 1]}, "positive and finite, not 0"),
         ({"intensity": -2}, "not -2"),

@@ -22,18 +22,28 @@ def corners(window: ArrayLike) -> np.ndarray:
     return ends.reshape(2, 2).T
 
 
+@compiled
+def _between(xy: np.ndarray, box: np.ndarray) -> np.ndarray:
+    x, y = xy[:, 0], xy[:, 1]
+    return (box[0, 0] <= x) & (x <= box[1, 0]) & (box[0, 1] <= y) & (y <= box[1, 1])
+
+
 def is_inside(points: ArrayLike, window: ArrayLike) -> np.ndarray:
     """Whether each point is in the window or on its edge."""
-    low, high = corners(window)
-    return ((low <= points) & (points <= high)).all(axis=1)
+    xy = np.ascontiguousarray(points, float)
+    if xy.ndim != 2 or xy.shape[1] != 2:
+        raise ValueError(f"points must be rows of x, y, not shape {xy.shape}")
+    return _between(xy, corners(window))
 
 
 def checked_points(points: ArrayLike, window: ArrayLike, least: int) -> np.ndarray:
     """``points`` as an array, if there are ``least`` or more, all in the window."""
     xy = np.ascontiguousarray(points, float)
-    if xy.ndim != 2 or xy.shape[1] != 2 or len(xy) < least:
-        raise ValueError(f"need {least} or more rows of x, y, not shape {xy.shape}")
-    if len(stray := xy[~is_inside(xy, window)]):
+    inside = is_inside(xy, window)
+    if len(xy) < least:
+        raise ValueError(f"need {least} or more points, not {len(xy)}")
+    if np.count_nonzero(inside) < len(xy):
+        stray = xy[~inside]
         raise ValueError(
             f"{len(stray)} of {len(xy)} points are outside the window {window!s}, "
             f"such as {stray[0].tolist()}: drop them, as gazechain.pairs.within does"

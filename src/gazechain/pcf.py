@@ -25,6 +25,23 @@ def _isotropic_weight(x: float, y: float, d: float, box: np.ndarray) -> float:
 
 
 @compiled
+def _runs(r: np.ndarray, h: float) -> tuple[np.ndarray, np.uint64]:
+    """For each of len(r) equal bins of distance, the run of ``r`` that it can touch.
+
+    All runs have one length, which spares the inner loop a search and a branch.
+    """
+    first, step = np.empty(len(r) + 1, np.intp), (r[-1] + h) / len(r)
+    low = high = length = 0
+    for cell in range(len(first)):
+        while low < len(r) and r[low] <= cell * step - h:
+            low += 1
+        while high < len(r) and r[high] < (cell + 1) * step + h:
+            high += 1
+        first[cell], length = low, max(length, high - low)
+    return np.minimum(first, len(r) - length).astype(np.uint64), np.uint64(length)
+
+
+@compiled
 def _pair_sums(
     xy: np.ndarray,
     weight: np.ndarray,
@@ -37,40 +54,51 @@ def _pair_sums(
 ) -> np.ndarray:
     """Sum the kernel over ordered pairs within each group, and from it to the rest.
 
-    Points are swept from left to right and no pair is stored, so memory stays linear.
+    A sweep from left to right keeps one point's pairs at a time, so memory is linear.
     """
     order = np.argsort(xy[:, 0])
     if not between:
         order = order[np.argsort(group[order], kind="mergesort")]
     x, y, weight, group = xy[order, 0], xy[order, 1], weight[order], group[order]
     sums = np.zeros((1 + between, group.max() + 1, len(r)))
-    (a, b), reach, peak = box[1] - box[0], r[-1] + h, 0.75 / h
-    # A table of the first r that a distance can touch saves a search for every pair.
-    cells, per_h2 = len(r) / reach, 1 / h**2
-    first = np.searchsorted(r, np.arange(len(r) + 1) / cells - h)
-    for i in range(len(x)):
+    (a, b), reach, (first, length) = box[1] - box[0], r[-1] + h, _runs(r, h)
+    near, starts = np.empty(len(x), np.uint64), np.empty(len(x), np.uint64)
+    gaps, weights = np.empty(len(x)), np.empty(len(x))
+    per_bin, per_h2 = len(r) / reach, 1 / h**2
+    for i in range(len(x)):  # find, weigh, add: as one loop, each would stall the next
+        found, own = 0, sums[0, group[i]]
         for j in range(i + 1, len(x)):
-            dx, dy, apart = x[j] - x[i], abs(y[j] - y[i]), group[i] != group[j]
-            if dx >= reach or (apart and not between):
+            if x[j] - x[i] >= reach or (group[i] != group[j] and not between):
                 break
-            if dx * dx + dy * dy >= reach * reach:
-                continue
-            d, w = np.sqrt(dx * dx + dy * dy), peak * weight[i] * weight[j]
+            near[found] = j
+            found += (x[j] - x[i]) ** 2 + (y[j] - y[i]) ** 2 < reach**2
+        for p in range(found):
+            m = near[p]
+            dx, dy = x[m] - x[i], abs(y[m] - y[i])
+            d, w = np.sqrt(dx * dx + dy * dy), 0.75 / h * weight[i] * weight[m]
             if edge == _TRANSLATION:
                 w *= a * b / ((a - dx) * (b - dy))
             elif edge == _ISOTROPIC:
                 there = _isotropic_weight(x[i], y[i], d, box)
-                w *= (there + _isotropic_weight(x[j], y[j], d, box)) / 2
-            for k in range(first[int(d * cells)], len(r)):
-                if r[k] >= d + h:
-                    break
-                term = w * max(1 - (r[k] - d) ** 2 * per_h2, 0.0)
-                if apart:
+                w *= (there + _isotropic_weight(x[m], y[m], d, box)) / 2
+            gaps[p], weights[p], starts[p] = d, w, first[int(d * per_bin)]
+        for p in range(found):
+            m, d, w, start = near[p], gaps[p], weights[p], starts[p]
+            if group[i] == group[m]:
+                for k in range(start, start + length):
+                    own[k] += 2 * w * max(1 - (r[k] - d) ** 2 * per_h2, 0.0)
+            else:
+                for k in range(start, start + length):
+                    term = w * max(1 - (r[k] - d) ** 2 * per_h2, 0.0)
                     sums[1, group[i], k] += term
-                    sums[1, group[j], k] += term
-                else:
-                    sums[0, group[i], k] += 2 * term
+                    sums[1, group[m], k] += term
     return sums
+
+
+@compiled
+def _circumference(r: np.ndarray, h: float) -> np.ndarray:
+    """2 pi times the integral of kernel(r - s) s over s > 0, which is r from h on."""
+    return 2 * np.pi * np.where(r < h, h * (3 - r / h) * (1 + r / h) ** 3 / 16, r)
 
 
 def _distances(r: ArrayLike, half_width: float) -> np.ndarray:
@@ -115,7 +143,7 @@ def pair_correlation(
     """
     xy, box = checked_points(points, window, 2), corners(window)
     at, h = _distances(r, half_width), float(half_width)
-    group, (a, b) = _numbered(groups, len(xy)), box[1] - box[0]
+    group, (a, b) = _numbered(groups, len(xy)), (box[1] - box[0]).tolist()
     if correction not in _CORRECTIONS:
         raise ValueError(f"correction {correction!r} is not in {list(_CORRECTIONS)}")
     if at[-1] + h > min(a, b):
@@ -129,16 +157,14 @@ def pair_correlation(
     rate = np.asarray(intensity, float)
     if rate.shape not in ((), group.shape):
         raise ValueError(f"{len(xy)} points, but intensity has shape {rate.shape}")
-    if len(bad := rate[~((rate > 0) & (rate < np.inf))]):
-        raise ValueError(f"intensity must be positive and finite, not {bad[0]}")
+    for end in rate.min(), rate.max():
+        if not 0 < end < np.inf:
+            raise ValueError(f"intensity must be positive and finite, not {end}")
 
-    weight, edge = np.ones(len(xy)) / rate, _CORRECTIONS[correction]
+    weight, edge = np.divide(1, rate, out=np.empty(len(xy))), _CORRECTIONS[correction]
     sums = _pair_sums(xy, weight, group, at, h, box, edge, False)[0]
-    t = at[at < h] / h  # here, divide by the integral of kernel(r - s) s over s > 0
-    radius = np.concatenate([h * (3 - t) * (1 + t) ** 3 / 16, at[len(t) :]])
-    g = sums / (2 * np.pi * a * b * radius)
-    g[n < 2] = np.nan
-    return g[0] if groups is None else g
+    g = sums / (a * b * _circumference(at, h))
+    return g[0] if groups is None else np.where(n[:, None] > 1, g, np.nan)
 
 
 def pair_counts(
