@@ -1,0 +1,241 @@
+"""The book's best model of the next fixation: score it, fit it and simulate from it.
+
+:mod:`gazechain.bumps` defines the density. It learns an image from the other observers'
+fixations on it, in any unit that is the same along x and y, with x horizontal.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.optimize import minimize
+
+from gazechain import bumps, density
+from gazechain.chain import FIRST, FOLLOWS
+from gazechain.scanpaths import Scanpaths, map_images, split_images
+from gazechain.table import fixation_table
+
+MAX_FIXATIONS = 10_000  # on one image in one condition
+OFF = -50.0  # the log weight of a kind of bump that is left out
+RIDGE = 0.1  # keeps constants finite where the data say little about them
+NO_SPREAD = "too few fixations to learn from, or no spread along x or y"
+
+#: What :func:`estimate_constants` gives on the odd-numbered images of the colour data.
+CONSTANTS = pd.DataFrame.from_dict(
+    {
+        "others": (0.00, -0.82),
+        "return": (-4.78, -1.48),
+        "jump": (-3.13, -0.93),
+        "background": (-4.15, -0.65),
+        "crowding": (-0.12, -0.66),
+        "distance": (-1.18, 0.33),
+        "distance squared": (-0.77, -0.17),
+        "onward": (0.75, -0.08),
+        "horizontal": (0.27, -0.06),
+        "cardinal": (0.28, -0.15),
+        "same route": (1.91, -0.23),
+        "same time": (1.21, 0.11),
+    },
+    orient="index",
+    columns=["weight", "width"],
+)
+
+
+def _as_array(constants: pd.DataFrame | None) -> np.ndarray:
+    table = CONSTANTS if constants is None else constants
+    values = table.reindex(index=CONSTANTS.index, columns=CONSTANTS.columns)
+    if not np.isfinite(values).all(axis=None):
+        bad = values.index[~np.isfinite(values).all(axis=1)][0]
+        raise ValueError(f"constants need a finite weight and width for {bad!r}")
+    return np.array(values.T, float, order="C")
+
+
+def _split(fixations: pd.DataFrame) -> list[Scanpaths]:
+    images = split_images(fixations)
+    for paths in images:
+        if len(paths.points) > MAX_FIXATIONS:
+            raise ValueError(
+                f"image {paths.image} ({paths.condition}) has {len(paths.points):,} "
+                f"fixations and the limit is {MAX_FIXATIONS:,}: sample its observers"
+            )
+    return images
+
+
+def _folds(paths: Scanpaths) -> Iterator[tuple]:
+    """Each scanpath that can be scored: its index, null log density and inputs."""
+    for held in range(len(paths.observers)):
+        test = paths.path == held
+        known, new = paths.points[~test], paths.points[test]
+        widths = density.bandwidth(known)
+        if np.isfinite(widths).all():
+            null = density.log_density(known, new, widths).sum()
+            crowd = bumps.gather(known, paths.link[~test])
+            yield held, null, (crowd, new, paths.link[test])
+
+
+def _score_image(paths: Scanpaths, constants: np.ndarray) -> list[tuple]:
+    sizes = np.bincount(paths.path)
+    why = "fewer than 2 observers" if len(sizes) < 2 else NO_SPREAD
+    scores = [(np.nan, np.nan, why)] * len(sizes)
+    for held, null, (crowd, points, link) in _folds(paths):
+        loglik = bumps.log_path_density(crowd, points, link, constants)[0].sum()
+        scores[held] = (loglik, (loglik - null) / np.log(2) / sizes[held], "")
+    return [
+        (paths.image, paths.condition, observer, size, *score)
+        for observer, size, score in zip(paths.observers, sizes, scores)
+    ]
+
+
+def score_scanpaths(
+    fixations: pd.DataFrame, *, constants: pd.DataFrame | None = None, n_jobs: int = -1
+) -> pd.DataFrame:
+    """Predict each scanpath, fixation by fixation, from its image's other observers.
+
+    Args:
+        fixations: A fixation table.
+        constants: A table from :func:`estimate_constants`, to replace ``CONSTANTS``.
+        n_jobs: The number of workers, as joblib counts them.
+
+    Returns:
+        A row per ``image``, ``condition`` and held-out ``observer``, with the number of
+        ``fixations``, their natural ``loglik``, and the ``bits`` per fixation gained
+        over the paper's null. **Larger is better**, unlike a Bayes factor. Where the
+        scores are NaN, ``reason`` says why.
+    """
+    score = partial(_score_image, constants=_as_array(constants))
+    scored = map_images(score, _split(fixations), n_jobs=n_jobs)
+    names = ["image", "condition", "observer", "fixations", "loglik", "bits", "reason"]
+    return pd.DataFrame([row for rows in scored for row in rows], columns=names)
+
+
+def estimate_constants(
+    fixations: pd.DataFrame, *, without: Iterable[str] = ()
+) -> pd.DataFrame:
+    """Find the constants that best predict each scanpath from the other observers.
+
+    The features named in ``without`` are left out. The search starts from a plain
+    kernel density, not from ``CONSTANTS``. Score the result on other images.
+    """
+    without = [without] if isinstance(without, str) else list(without)
+    if unknown := [name for name in without if name not in bumps.FEATURES[1:]]:
+        choices = ", ".join(bumps.FEATURES[1:])
+        raise ValueError(f"cannot leave out {unknown[0]!r}: choose from {choices}")
+    folds = [fold for paths in _split(fixations) for fold in _folds(paths)]
+    if not folds:
+        raise ValueError("no scanpath can be scored: score_scanpaths gives the reasons")
+
+    used, start = ~CONSTANTS.index.isin(without), np.zeros((2, len(bumps.FEATURES)))
+    kinds = slice(len(bumps.KINDS))
+    start[0, kinds] = np.where(used[kinds], [0, -4, -2, -3], OFF)
+    start[1, kinds] = [-2, -2, -1, 0]
+    free = np.array([used, used])
+    free[0, bumps.OTHERS] = False  # weights count only relative to each other
+    size = sum(len(inputs[1]) for _, _, inputs in folds)
+
+    def constants(change: np.ndarray) -> np.ndarray:
+        values = start.copy()
+        values[free] += change
+        return values
+
+    def gain(change: np.ndarray) -> tuple[float, np.ndarray]:
+        """The gain over the null, and each scanpath's slopes in the free constants."""
+        values, total = constants(change), 0.0
+        slopes = np.empty((len(folds), *values.shape))
+        for i, (_, null, (crowd, points, link)) in enumerate(folds):
+            terms, slopes[i] = bumps.log_path_density(crowd, points, link, values)
+            total += terms.sum() - null
+        return total, slopes[:, free]
+
+    def loss(step: np.ndarray) -> tuple[float, np.ndarray]:
+        change = axes @ step
+        total, slopes = gain(change)
+        value = RIDGE * change @ change / 2 - total
+        return value / size, (RIDGE * change - slopes.sum(axis=0)) @ axes / size
+
+    # The loss curves about equally along each of these axes, which saves most steps.
+    slopes = gain(np.zeros(free.sum()))[1]
+    slopes -= slopes.mean(axis=0)
+    curvature = slopes.T @ slopes / size + 0.01 * np.eye(free.sum())
+    axes = np.linalg.inv(np.linalg.cholesky(curvature)).T
+    best = minimize(
+        loss, np.zeros(free.sum()), jac=True, method="L-BFGS-B", options={"ftol": 1e-5}
+    )
+    return pd.DataFrame(constants(axes @ best.x).T, CONSTANTS.index, CONSTANTS.columns)
+
+
+def _positions(name: str, values: ArrayLike) -> np.ndarray:
+    points = np.array(values, float, order="C", ndmin=2)
+    if points.size == 0:
+        return np.empty((0, 2))
+    if points.shape[1:] != (2,):
+        raise ValueError(f"{name} must have rows of x and y, not shape {points.shape}")
+    if not np.isfinite(points).all():
+        raise ValueError(
+            f"{name} must be finite, not {points[~np.isfinite(points)][0]}"
+        )
+    return points
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """The model of one image, ready for a new observer."""
+
+    paths: Scanpaths  #: the fixations that it was fitted to
+    crowd: bumps.Crowd  #: the same, prepared for prediction
+    constants: np.ndarray  #: a row for the weights and a row for the widths
+
+    def _next(self, history: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        link = np.r_[FIRST, np.full(len(history), FOLLOWS)]
+        return bumps.next_bumps(self.crowd, history, link, self.constants)
+
+    def log_density(self, at: ArrayLike, *, history: ArrayLike = ()) -> np.ndarray:
+        """Natural log density of the next fixation, at each (x, y) row of ``at``.
+
+        ``history`` is the scanpath so far, oldest first and without gaps.
+        """
+        mixture = self._next(_positions("history", history))
+        return bumps.log_mixture(*mixture, _positions("at", at))
+
+    def simulate(
+        self, *, observers: int = 10, length: int = 15, seed: int = 0
+    ) -> pd.DataFrame:
+        """Draw new scanpaths as a fixation table, with no durations and no window."""
+        for name, value in [("observers", observers), ("length", length)]:
+            if not isinstance(value, int | np.integer) or value < 1:
+                raise ValueError(
+                    f"{name} must be a whole number of at least 1, not {value}"
+                )
+        rng, points = np.random.default_rng(seed), np.empty((observers, length, 2))
+        for path in points:
+            for t in range(length):
+                weights, centres, widths = self._next(path[:t])
+                j = rng.choice(len(weights), p=weights)
+                stretch = np.sqrt(bumps.FREEDOM / rng.chisquare(bumps.FREEDOM))
+                path[t] = rng.normal(centres[j], widths[j] * stretch)
+        table = pd.DataFrame(points.reshape(-1, 2), columns=["x", "y"])
+        return fixation_table(
+            table.assign(
+                observer=table.index // length + 1,
+                image=self.paths.image,
+                condition="simulated",
+            )
+        )
+
+
+def fit_predictor(
+    fixations: pd.DataFrame, *, constants: pd.DataFrame | None = None
+) -> Predictor:
+    """Fit the model to the fixations on one image in one condition."""
+    paths, *others = _split(fixations)
+    if others:
+        raise ValueError(
+            f"select one image in one condition; this table has {len(others) + 1}"
+        )
+    if np.isnan(density.bandwidth(paths.points)).any():
+        raise ValueError(f"image {paths.image} has {NO_SPREAD}")
+    return Predictor(
+        paths, bumps.gather(paths.points, paths.link), _as_array(constants)
+    )
