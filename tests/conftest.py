@@ -5,6 +5,7 @@ from hypothesis import settings
 
 import gazechain
 from gazechain import sources
+from gazechain.simulation import simulate_study
 
 ROOT = Path(__file__).parents[1]
 
@@ -32,3 +33,10 @@ def real():
 @pytest.fixture(scope="session")
 def root():
     return ROOT
+
+
+@pytest.fixture(scope="session")
+def study():
+    """A small simulated study: three images, seen by five observers in each of two conditions."""
+    observers = {"a": list("ABCDE"), "b": list("FGHIJ")}
+    return simulate_study([(-512, 512, -384, 384)] * 3, observers, length=14)

@@ -5,7 +5,7 @@ Every Bayes factor is the null over the Markov model, so **small values favour M
 
 from collections.abc import Iterable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -56,9 +56,12 @@ def hold_out(
     clustering: Clustering = kmeans,
     neighbours: int | None = None,
     grid: bool = False,
-    folds: int | None = None,
+    fold: np.ndarray | None = None,
 ) -> HeldOut:
-    """Score every fixation on one image with a model fitted to the other observers."""
+    """Score every fixation on one image with a model fitted to the other folds.
+
+    By default each observer is a ``fold``. Fixations in fold -1 train but are not scored.
+    """
     shape = (len(ks), len(paths.points))
     state, problem = np.zeros(shape, int), np.ones(shape, int)
     density, markov, memoryless = np.full((3, *shape), np.nan)
@@ -66,7 +69,7 @@ def hold_out(
         return HeldOut(state, density, markov, memoryless, problem)
 
     read_at = snap_to_grid(paths.points) if grid else paths.points
-    fold = deal_folds(paths, folds, seed)
+    fold = paths.path if fold is None else fold
     for held in range(fold.max() + 1):
         test, train = np.flatnonzero(fold == held), np.flatnonzero(fold != held)
         known, new = paths.points.take(train, axis=0), paths.points.take(test, axis=0)
@@ -87,10 +90,13 @@ def hold_out(
 
 
 def _score_image(
-    paths: Scanpaths, ks: np.ndarray, held_out: partial
+    paths: Scanpaths, ks: np.ndarray, folds: int | None, seed: int, **options: Any
 ) -> dict[str, np.ndarray]:
     """Add up one image's terms by scanpath. The first of ``ks`` is 1, the null."""
-    terms, starts = held_out(paths, ks), np.flatnonzero(paths.link == FIRST)
+    terms = hold_out(
+        paths, ks, seed=seed, fold=deal_folds(paths, folds, seed), **options
+    )
+    starts = np.flatnonzero(paths.link == FIRST)
     density, markov, memoryless = (
         np.add.reduceat(term, starts, axis=1)
         for term in (terms.density, terms.markov, terms.memoryless)
@@ -189,17 +195,9 @@ def cross_validate(
     if grid:
         _check_grid(images)
 
-    held_out = partial(
-        hold_out,
-        seed=seed,
-        clustering=clustering,
-        neighbours=neighbours,
-        grid=grid,
-        folds=folds,
-    )
-    scored = map_images(
-        partial(_score_image, ks=tried, held_out=held_out), images, n_jobs=n_jobs
-    )
+    options = {"clustering": clustering, "neighbours": neighbours, "grid": grid}
+    score = partial(_score_image, ks=tried, folds=folds, seed=seed, **options)
+    scored = map_images(score, images, n_jobs=n_jobs)
     names = pd.DataFrame(
         [paths[:2] for paths in images], columns=["image", "condition"]
     )

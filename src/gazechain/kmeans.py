@@ -9,7 +9,7 @@ import numpy as np
 from gazechain.compiled import compiled
 
 STARTS = 10
-LAST_BYTE = 0xFF  # also the largest k
+MAX_K = LAST_BYTE = 255
 SIZE, SUM_X, SUM_Y, CENTRE_X, CENTRE_Y, JOIN, LEAVE = range(7)  # what a region keeps
 
 
@@ -131,20 +131,26 @@ def _random_starts(x: np.ndarray, y: np.ndarray, k: int, seed: int) -> np.ndarra
 
 
 @compiled
-def _best_labels(
-    points: np.ndarray, order: np.ndarray, ks: np.ndarray, seed: int
-) -> np.ndarray:
-    n = len(points)
-    # Centre and scale, so that single precision suits any unit; pad to whole blocks of 16.
-    x, y = (
-        np.zeros(-(-n // 16) * 16, np.float32),
-        np.zeros(-(-n // 16) * 16, np.float32),
-    )
-    offsets = points[order] - points[order[n // 2]]
-    scale = max(np.abs(offsets).max(), 1e-300)
-    for i in range(n):
-        x[i], y[i] = offsets[i, 0] / scale, offsets[i, 1] / scale
+def _standardise(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Remove the origin, the unit, the axes' directions and the order of the rows.
 
+    Returns x and y in single precision, padded to whole blocks of 16, and their order.
+    """
+    n, offsets = len(points), points.T.copy()
+    for axis in offsets:
+        axis -= np.median(axis)
+        axis *= 1 if axis.sum() >= 0 else -1
+    scaled = (offsets / max(np.abs(offsets).max(), 1e-300)).astype(np.float32)
+    order = np.argsort(scaled[0] + np.float64(1e-9) * scaled[1])
+    x, y = np.zeros(n + -n % 16, np.float32), np.zeros(n + -n % 16, np.float32)
+    x[:n], y[:n] = scaled[0][order], scaled[1][order]
+    return x, y, order
+
+
+@compiled
+def _best_labels(points: np.ndarray, ks: np.ndarray, seed: int) -> np.ndarray:
+    n = len(points)
+    x, y, order = _standardise(points)
     starts = _random_starts(x[:n], y[:n], ks.max(), seed)
     labels = np.zeros((len(ks), n), np.int64)
     for row, k in enumerate(ks):
@@ -163,6 +169,6 @@ def kmeans(points: np.ndarray, ks: np.ndarray, seed: int = 0) -> np.ndarray:
 
     If there are fewer than k distinct points, some regions stay empty.
     """
-    return _best_labels(
-        points, np.lexsort(points.T[::-1]), np.asarray(ks), seed % 2**32
-    )
+    if max(ks) > MAX_K:
+        raise ValueError(f"k must be at most {MAX_K}, not {max(ks)}")
+    return _best_labels(points, np.asarray(ks), seed % 2**32)

@@ -22,8 +22,8 @@ def printed_values(name: str) -> np.ndarray:
     return np.array([float(text.lstrip("<")) for text in CLAIMS[name]["values"]])
 
 
-def _fill(name: str, values: ArrayLike) -> list[str]:
-    """Write values to as many digits as the printed ones have."""
+def _fill(name: str, values: ArrayLike, least: int = 2) -> list[str]:
+    """Write values to the printed digits, or to ``least`` significant ones."""
     claim, texts = CLAIMS[name], []
     for value, text, kind in zip(
         np.ravel(values), claim["values"], cycle(claim["kinds"])
@@ -35,7 +35,7 @@ def _fill(name: str, values: ArrayLike) -> list[str]:
                 f"< {digits(float(text[1:]), 1)}" if below else f"= {digits(value)}"
             )
         elif kind in ("p", "bf"):
-            texts.append(digits(value, len(shape.digits)))
+            texts.append(digits(value, max(least, len(shape.digits))))
         else:
             texts.append(f"{value:.{-int(shape.exponent)}f}".replace("-", "−"))
     return texts
@@ -43,7 +43,7 @@ def _fill(name: str, values: ArrayLike) -> list[str]:
 
 def printed(name: str) -> str:
     """What the source prints for a claim."""
-    texts = _fill(name, printed_values(name)) if "values" in CLAIMS[name] else []
+    texts = _fill(name, printed_values(name), 1) if "values" in CLAIMS[name] else []
     return CLAIMS[name]["printed"].format(*texts)
 
 
