@@ -40,3 +40,10 @@ def study():
     """A small simulated study: three images, seen by five observers in each of two conditions."""
     observers = {"a": list("ABCDE"), "b": list("FGHIJ")}
     return simulate_study([(-512, 512, -384, 384)] * 3, observers, length=14)
+
+
+@pytest.fixture(scope="session")
+def site():
+    """The folder of the built site."""
+    assert (ROOT / "_build/html/scorecard.csv").exists(), "run `make book` first"
+    return ROOT / "_build/html"

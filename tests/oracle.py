@@ -37,7 +37,5 @@ def loglik(scanpaths, labels, held_out, k):
     points, flat = np.concatenate(scanpaths), np.concatenate(labels)
     centres = np.array([points[flat == s].mean(axis=0) for s in range(k)])
     states = np.array([np.linalg.norm(centres - x, axis=1).argmin() for x in held_out])
-    density = sum(
-        log_kde(points[flat == s], x[None])[0] for s, x in zip(states, held_out)
-    )
+    density = sum(log_kde(points[flat == s], x[None])[0] for s, x in zip(states, held_out))
     return density + log_path(labels, states, k)

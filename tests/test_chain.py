@@ -17,9 +17,7 @@ def end_to_end(paths):
 
 
 def score(training, paths):
-    return log_path_probability(
-        np.array([3]), *end_to_end(training), *end_to_end(paths)
-    )
+    return log_path_probability(np.array([3]), *end_to_end(training), *end_to_end(paths))
 
 
 @given(
@@ -32,10 +30,7 @@ def test_the_urn_is_the_ratio_of_gamma_functions_for_each_path_alone(training, p
 
 
 def test_the_closed_form_is_a_large_monte_carlo_average():
-    training, path = (
-        [[0, 0, 1, 2, 2], [1, 1, 0], [2, 0, 0]],
-        np.array([0, 0, 0, 1, 1, 2]),
-    )
+    training, path = ([[0, 0, 1, 2, 2], [1, 1, 0], [2, 0, 0]], np.array([0, 0, 0, 1, 1, 2]))
     rng = np.random.default_rng(0)
     draws = np.stack(
         [rng.dirichlet(row + 0.5, 400_000) for row in oracle.counts(training, 3)], 1

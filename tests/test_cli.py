@@ -84,9 +84,7 @@ def test_a_failed_run_is_one_line_and_damages_nothing(run, file, tmp_path):
             "gazechain: error"
         )
     assert (
-        output.read_text() == kept
-        and kept.count("\n") == 7
-        and file.read_text() == before
+        output.read_text() == kept and kept.count("\n") == 7 and file.read_text() == before
     )
 
 
@@ -105,8 +103,7 @@ def test_help_imports_nothing_heavy():
 @pytest.mark.skipif(os.name != "posix", reason="sends a POSIX signal")
 def test_ctrl_c_stops_a_run_in_the_middle_of_an_image(tmp_path, study):
     many = pd.concat(
-        study.assign(observer=study.observer + f"{i}", x=study.x + i)
-        for i in range(150)
+        study.assign(observer=study.observer + f"{i}", x=study.x + i) for i in range(150)
     )
     many.loc[many.order == 5, "x"] = (
         None  # so that the command speaks when it has read the file
@@ -136,6 +133,4 @@ def test_book_copies_the_book_and_overwrites_no_edit(run, tmp_path, monkeypatch,
     (tmp_path / chapter).write_text("mine")
     (tmp_path / "_toc.yml").unlink()
     assert "keeping your version" in run("book", tmp_path)[2]
-    assert (tmp_path / chapter).read_text() == "mine" and (
-        tmp_path / "_toc.yml"
-    ).exists()
+    assert (tmp_path / chapter).read_text() == "mine" and (tmp_path / "_toc.yml").exists()

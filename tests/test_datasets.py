@@ -16,16 +16,14 @@ DESIGNS = {
     "potsdam": (28_264, 30, 35),
     "osie": (98_321, 700, 15),
 }
-CSV = b'"fx","fy","duration","fixation","subject","condition","image"\n"1",6,7,8,1,"n1","normal",9\n'
+CSV = b"fx,fy,duration,fixation,subject,condition,image\n1,6,7,8,1,n1,normal,9\n"
 
 
 @pytest.mark.parametrize("name", DESIGNS)
 def test_the_real_data_are_whole(real, name):
     table = real(name)
     assert list(table.columns) == COLUMNS and not table.attrs["simulated"]
-    assert (len(table), table.image.nunique(), table.observer.nunique()) == DESIGNS[
-        name
-    ]
+    assert (len(table), table.image.nunique(), table.observer.nunique()) == DESIGNS[name]
     x0, x1, y0, y1 = window(name)
     assert (table.x.between(x0, x1) & table.y.between(y0, y1)).mean() > 0.97
 
@@ -39,9 +37,7 @@ def test_simulated_data_have_the_same_design_and_say_so(monkeypatch, name):
     assert len(table) == pytest.approx(DESIGNS[name][0], rel=0.05)
 
 
-def test_a_folder_without_the_data_is_an_error_that_names_the_ways(
-    monkeypatch, tmp_path
-):
+def test_a_folder_without_the_data_is_an_error_that_names_the_ways(monkeypatch, tmp_path):
     monkeypatch.setenv("GAZECHAIN_DATA", str(tmp_path))
     with pytest.raises(FileNotFoundError, match="unset.*folder.*'simulated'"):
         load_dataset("colour")

@@ -22,17 +22,12 @@ def test_the_density_is_the_plain_sum_even_far_away(seed, n):
 def test_the_density_integrates_to_one():
     points, axis = np.random.default_rng(0).normal(size=(20, 2)), np.arange(-8, 8, 0.1)
     grid = np.stack(np.meshgrid(axis, axis), axis=-1).reshape(-1, 2)
-    assert np.exp(log_density(points, grid, bandwidth(points))).sum() == pytest.approx(
-        100
-    )
+    assert np.exp(log_density(points, grid, bandwidth(points))).sum() == pytest.approx(100)
 
 
 def test_too_few_or_unspread_points_have_no_bandwidth():
     assert np.isnan(bandwidth(np.eye(2))).all()
-    assert np.isnan(bandwidth(np.array([[0, 5], [1, 5], [2, 5]]))).tolist() == [
-        False,
-        True,
-    ]
+    assert np.isnan(bandwidth(np.array([[0, 5], [1, 5], [2, 5]]))).tolist() == [False, True]
 
 
 def test_the_grid_is_read_strictly_below_the_point():

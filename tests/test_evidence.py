@@ -29,9 +29,7 @@ def test_every_fold_equals_the_oracle_on_fixed_labels(study):
     ragged = study.query(
         "image == 1 and condition == 'a' and (observer != 'B' or order == 1)"
     )
-    paths = {
-        name: own[["x", "y"]].to_numpy() for name, own in ragged.groupby("observer")
-    }
+    paths = {name: own[["x", "y"]].to_numpy() for name, own in ragged.groupby("observer")}
     folds = cross_validate(ragged, ks=[2, 5], clustering=strips)
     assert len(folds) == 3 * 5
     for row in folds.itertuples():
@@ -61,9 +59,9 @@ def test_we_agree_with_the_authors_program(real, root):
 
 
 def test_the_true_k_and_transition_matrix_are_recovered():
-    assert [
-        scores(simulate_scanpaths(MODEL, seed=seed)).k.item() for seed in range(8)
-    ] == [3] * 8
+    assert [scores(simulate_scanpaths(MODEL, seed=seed)).k.item() for seed in range(8)] == [
+        3
+    ] * 8
     chain = fit_chain(simulate_scanpaths(MODEL, observers=1000), 3)
     np.testing.assert_allclose(chain.transitions, STICKY, atol=0.03)
     np.testing.assert_allclose(chain.initial, START, atol=0.05)
@@ -76,9 +74,7 @@ def test_independent_draws_show_no_order_effect():
         return scores(pd.concat(images), ks=[3]).log2_order
 
     memoryless = order_parts(MODEL._replace(transitions=np.tile(START, (3, 1))))
-    assert (
-        0 < memoryless.mean() < 1
-    )  # the small price of parameters that are not needed
+    assert 0 < memoryless.mean() < 1  # the small price of parameters that are not needed
     assert (order_parts(MODEL) < -1).all()
 
 
@@ -131,9 +127,7 @@ def test_an_image_that_cannot_be_scored_says_why_and_others_go_on(spoil, reason)
     result = scores(pd.concat([good, spoil(good).assign(image=2)]))
     assert result.log2_bf[0] == scores(good).log2_bf[0] and result.reason[0] == ""
     assert (
-        np.isnan(result.log2_bf[1])
-        and pd.isna(result.k[1])
-        and reason in result.reason[1]
+        np.isnan(result.log2_bf[1]) and pd.isna(result.k[1]) and reason in result.reason[1]
     )
 
 

@@ -49,9 +49,7 @@ def test_grid_holds_the_intensity_at_its_nodes():
 def test_density_is_the_intensity_over_its_integral(sigma):
     options = {"window": WINDOW, "sigma": sigma}
     x, y, z = intensity.intensity_grid(POINTS, nodes=601, **options)
-    expected = intensity.kernel_intensity(POINTS, **options) / simpson(
-        simpson(z, x=x), x=y
-    )
+    expected = intensity.kernel_intensity(POINTS, **options) / simpson(simpson(z, x=x), x=y)
     assert_allclose(intensity.kernel_density(POINTS, **options), expected, rtol=1e-4)
 
 

@@ -25,10 +25,7 @@ def test_kruskal_is_scipys_with_every_permutation_listed(columns):
 
 def test_the_simulated_blocked_null_is_the_exact_one():
     blocks = [[[3, 0, 2], [9, 6, 3]], [[3, 7, 4], [7, 5, 2]], [[0, 0, 0], [1, 2, 7]]]
-    (h, exact), (_, simulated) = (
-        kruskal_test(blocks),
-        kruskal_test(blocks, draws=100_000),
-    )
+    (h, exact), (_, simulated) = (kruskal_test(blocks), kruskal_test(blocks, draws=100_000))
     assert h == pytest.approx(sum(kruskal_test(block)[0] for block in blocks))
     assert simulated == pytest.approx(exact, abs=0.006) and 0.1 < exact < 0.9
 

@@ -69,8 +69,7 @@ def test_equals_the_plain_sum_at_uneven_distances(seed, n, h):
     dx, dy = np.abs(xy[i] - xy[j]).T
     weight = 1 / (rate[i] * rate[j] * (10 - dx) * (8 - dy))
     radius = [
-        quad(lambda s, c: kernel(c - s, h) * s, max(c - h, 0), c + h, (c,))[0]
-        for c in r
+        quad(lambda s, c: kernel(c - s, h) * s, max(c - h, 0), c + h, (c,))[0] for c in r
     ]
     expected = kernel(r[:, None] - np.hypot(dx, dy), h) @ weight / (2 * np.pi) / radius
     g = pair_correlation(xy, r, window=WINDOW, intensity=rate, half_width=h)

@@ -69,9 +69,7 @@ def oracle(known, path):
             pd.DataFrame(features, columns=CONSTANTS.index).fillna(0) @ CONSTANTS
         )
         offsets = (target - np.array(centres)) / shape.width.to_numpy()
-        heights = stats.multivariate_t([0, 0], df=6).pdf(
-            np.c_[offsets.real, offsets.imag]
-        )
+        heights = stats.multivariate_t([0, 0], df=6).pdf(np.c_[offsets.real, offsets.imag])
         heights /= (shape.width * spread) ** 2
         total += np.log(np.average(heights, weights=shape.weight * np.array(shares)))
     return total
@@ -85,9 +83,7 @@ def test_scores_agree_with_a_slow_oracle(gaps):
         known, path = table[~held], table[held]
         null = density.log_density(xy(known), xy(path), density.bandwidth(xy(known)))
         assert row.loglik == pytest.approx(oracle(known, path))
-        assert row.bits == pytest.approx(
-            (row.loglik - null.sum()) / np.log(2) / len(path)
-        )
+        assert row.bits == pytest.approx((row.loglik - null.sum()) / np.log(2) / len(path))
 
 
 @pytest.mark.parametrize("past", [0, 1, 2, 7])
@@ -157,9 +153,7 @@ def test_simulated_scanpaths_match_the_density():
     paths = xy(predictor.simulate(observers=500, length=8)).reshape(-1, 8, 2)
 
     def least_p(paths):
-        slopes = [
-            bumps.log_path_density(predictor.crowd, p, link, ARRAY)[1] for p in paths
-        ]
+        slopes = [bumps.log_path_density(predictor.crowd, p, link, ARRAY)[1] for p in paths]
         return stats.ttest_1samp(slopes, 0).pvalue.min()
 
     assert least_p(paths) > 0.01 / ARRAY.size
@@ -169,9 +163,7 @@ def test_simulated_scanpaths_match_the_density():
 def test_simulation_is_seeded_and_is_a_fixation_table():
     predictor = fit_predictor(study())
     first = predictor.simulate(observers=3, length=4, seed=1)
-    pd.testing.assert_frame_equal(
-        first, predictor.simulate(observers=3, length=4, seed=1)
-    )
+    pd.testing.assert_frame_equal(first, predictor.simulate(observers=3, length=4, seed=1))
     assert (first.x != predictor.simulate(observers=3, length=4).x).all()
     assert first.order.tolist() == [1, 2, 3, 4] * 3
     assert first.observer.tolist() == [1] * 4 + [2] * 4 + [3] * 4
@@ -191,9 +183,7 @@ def test_gradient_matches_finite_differences():
 
 def test_estimation_finds_order_only_where_there_is_some():
     ordered = fit_predictor(study()).simulate(observers=30, length=15)
-    shuffled = ordered.assign(
-        order=np.random.default_rng(0).permutation(15).tolist() * 30
-    )
+    shuffled = ordered.assign(order=np.random.default_rng(0).permutation(15).tolist() * 30)
     found, none = estimate_constants(ordered), estimate_constants(shuffled)
     assert found.weight["onward"] > 0.4 > abs(none.weight["onward"])
     fitted = score_scanpaths(shuffled, constants=none).loglik.sum()
@@ -205,9 +195,7 @@ def test_without_history_features_the_history_is_ignored():
         name for name in bumps.FEATURES[1:] if name not in ("background", "crowding")
     ]
     table = study()
-    predictor = fit_predictor(
-        table, constants=estimate_constants(table, without=without)
-    )
+    predictor = fit_predictor(table, constants=estimate_constants(table, without=without))
     assert predictor.log_density(xy(table), history=xy(table)[:5]) == pytest.approx(
         predictor.log_density(xy(table))
     )
@@ -229,9 +217,7 @@ def test_constants_are_the_optimum_on_the_odd_colour_images(real):
 def test_an_image_that_cannot_be_scored_gives_a_reason(table, reason):
     scores = score_scanpaths(pd.concat([table, study().assign(image=2)]))
     bad, good = scores.query("image == 1"), scores.query("image == 2")
-    assert (
-        bad[["loglik", "bits"]].isna().all(axis=None) and (bad.reason == reason).all()
-    )
+    assert bad[["loglik", "bits"]].isna().all(axis=None) and (bad.reason == reason).all()
     assert good.bits.notna().all() and (good.reason == "").all()
 
 
@@ -241,10 +227,7 @@ def test_an_image_that_cannot_be_scored_gives_a_reason(table, reason):
         (lambda t: fit_predictor(t.assign(image=t.observer)), "this table has 5"),
         (lambda t: fit_predictor(t.assign(x=0)), "no spread"),
         (lambda t: fit_predictor(t).log_density([1, 2, 3]), r"shape \(1, 3\)"),
-        (
-            lambda t: fit_predictor(t).log_density([1, 2], history=[1, np.nan]),
-            "not nan",
-        ),
+        (lambda t: fit_predictor(t).log_density([1, 2], history=[1, np.nan]), "not nan"),
         (lambda t: fit_predictor(t).simulate(length=0), "length .* not 0"),
         (lambda t: score_scanpaths(t, constants=CONSTANTS.drop("jump")), "'jump'"),
         (lambda t: score_scanpaths(study(observers=101, length=100)), "10,100"),

@@ -47,17 +47,7 @@ def read(tmp_path_factory):
     quoted=st.booleans(),
 )
 def test_every_form_of_a_file_reads_alike(
-    read,
-    delimiter,
-    mark,
-    encoding,
-    line_end,
-    title,
-    trailing,
-    case,
-    columns,
-    rows,
-    quoted,
+    read, delimiter, mark, encoding, line_end, title, trailing, case, columns, rows, quoted
 ):
     def line(cells, extra):
         cells = [cells[i].replace(".", mark) for i in columns]
@@ -123,15 +113,13 @@ def test_any_layout_works_by_naming_its_columns(read):
 
 
 def test_rs_row_names_joined_files_and_thousands(read):
-    assert read(
-        '"subj" "img" "x" "y"\n"1" "a" 3 1.5 2\n"2" "a" 3 2.5 NA'
-    ).x.tolist() == [1.5]
-    assert len(read("subj,img,x,y\na,1,1,2\nsubj,img,x,y\nb,1,1,2")) == 2
-    assert read("subj;img;x;y\na;1;1.234;2,5\na;1;1.234,5;−2").x.tolist() == [
-        1234,
-        1234.5,
+    assert read('"subj" "img" "x" "y"\n"1" "a" 3 1.5 2\n"2" "a" 3 2.5 NA').x.tolist() == [
+        1.5
     ]
+    assert len(read("subj,img,x,y\na,1,1,2\nsubj,img,x,y\nb,1,1,2")) == 2
+    assert read("subj;img;x;y\na;1;1.234;2,5\na;1;1.234,5;−2").x.tolist() == [1234, 1234.5]
     assert read('subj,img,x,y\na,1,"1,234",2.5\na,1,7,2').x.tolist() == [1234, 7]
+    assert read("subj;img;x;y\na;1;1\xa0234,5;2 345").y.tolist() == [2345]
     assert read("subj,img,x,y\na,1,1.234,2.345").x.tolist() == [1.234]
 
 
@@ -164,7 +152,7 @@ def test_a_dataframe_is_read_and_left_alone():
         ("subj,img,x,y\na,1,1_0,3", "row 2, column 'x': '1_0' is not a number"),
         ("subj,img,x,y\na,1,2,-inf", "row 2, column 'y': '-inf' is not finite"),
         ("subj,img,x,y,dur\na,1,2,3,-5", "row 2, column 'duration': -5.0 is negative"),
-        ("subj,img,x,y\na,1,2,3\n,1,2,3", "row 3, column 'observer'.*empty cell"),
+        ("subj,img,x,y\na,1,2,3\n,1,2,3", "row 3, column 'observer'.*is empty"),
         ("subj,img,x,y\na,1,2,3\na,1,2", "row 3 has 3 fields"),
         ("subj,img,x,y,note\na,1,2,3,u\na,1,2,5,3,u", "row 3 has 6 fields"),
         ("subj,img,x,y\na,1,2,5,3\na,1,2,5,3", "longer than the header"),
@@ -173,18 +161,13 @@ def test_a_dataframe_is_read_and_left_alone():
             "subj;img;x;y\na;1;1,234;2\na;1;900;2",
             "row 2, column 'x': '1,234' could be a decimal or thousands",
         ),
-        (
-            "subj;img;x;y\na;1;1,5;2,5\na;1;1.5;2",
-            "row 3, column 'x': '1.5' does not fit",
-        ),
+        ("subj;img;x;y\na;1;1,5;2,5\na;1;1.5;2", "row 3, column 'x': '1.5' does not fit"),
         ("subj,img,order,x,y\na,1,1,2,3\na,1,1,4,5", "row 3.*seen twice"),
         ("subj,img,x,y\na,1,2,3\na,2,2,3\na,1,4,5", "row 4.*seen twice"),
         ("subj,img,trial,x,y\na,1,1,2,3\na,1,2,4,5", "row 3.*second trial"),
     ],
 )
-def test_an_error_names_the_file_the_place_the_value_and_the_remedy(
-    read, text, message
-):
+def test_an_error_names_the_file_the_place_the_value_and_the_remedy(read, text, message):
     with pytest.raises(ValueError, match=rf"study\.xls: .*{message}") as error:
         read(text)
     assert ";" in str(error.value)  # the remedy follows a semicolon

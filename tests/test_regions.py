@@ -65,9 +65,7 @@ def test_duplicates_leave_spare_regions_empty():
 @pytest.mark.parametrize("distance", [1e4, 1e9, 1e12])
 def test_a_far_outlier_gets_its_own_region_and_leaves_the_rest_alone(distance):
     rng = np.random.default_rng(0)
-    points = np.r_[
-        rng.normal(0, 1, (20, 2)), rng.normal(30, 1, (20, 2)), [[distance, 0]]
-    ]
+    points = np.r_[rng.normal(0, 1, (20, 2)), rng.normal(30, 1, (20, 2)), [[distance, 0]]]
     best = min(
         (kmeans(points, [3], seed)[0] for seed in range(5)),
         key=lambda labels: sum_of_squares(points, labels),
@@ -115,6 +113,4 @@ def test_assignment_is_scikit_learns():
 def test_a_tied_vote_goes_to_the_nearest_voter():
     points, labels = np.array([[0.0, 0], [10, 0]]), np.array([[0, 1]])
     at = np.array([[4.0, 0], [6, 0]])
-    assert nearest_neighbours(np.array([2]), points, labels, at, 99).tolist() == [
-        [0, 1]
-    ]
+    assert nearest_neighbours(np.array([2]), points, labels, at, 99).tolist() == [[0, 1]]

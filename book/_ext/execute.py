@@ -1,8 +1,8 @@
 """Run the chapters side by side, and keep each result until its inputs change.
 
-A chapter's inputs are its code and `{eval}` expressions, the package, the installed
-libraries and the data. An edit to prose alone runs nothing. The pages in GATHERING run
-last, and read the other chapters' `findings` and `card` from a JSON file.
+A chapter's inputs are its code and `{eval}` expressions, the files that they name, the
+package, the installed libraries and the data. An edit to prose alone runs nothing. The pages
+in GATHERING run last, and read the other chapters' `findings` and `card` from a JSON file.
 """
 
 import hashlib
@@ -10,6 +10,7 @@ import json
 import os
 import re
 import time
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from importlib import metadata
 from pathlib import Path
@@ -28,6 +29,7 @@ from gazechain import sources
 
 GATHERING = ("book/index", "book/scorecard")
 EVAL = re.compile(r"\{eval\}`([^`]+)`")
+FILE_NAME = re.compile(r"""["']([^"'\n]+\.\w+)["']""")
 REPORT = """import json as _json
 print(_json.dumps({
     "findings": globals().get("findings", {}),
@@ -50,16 +52,17 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
-def fingerprint(*folders: Path) -> str:
+def _stamps(folder: Path, names: Iterable[str]) -> list[tuple[int, int]]:
+    """The size and time of each of the named files that exists."""
+    paths = [folder / os.path.expanduser(name) for name in names]
+    return [(p.stat().st_size, p.stat().st_mtime_ns) for p in paths if os.path.isfile(p)]
+
+
+def fingerprint() -> str:
     """A digest of all that a chapter depends on, apart from its own code."""
-    code = [
-        path.read_bytes()
-        for folder in (Path(gazechain.__file__).parent, *folders)
-        for path in sorted(folder.rglob("*"))
-        if path.is_file() and "__pycache__" not in path.parts
-    ]
-    data = [Path(sources.source()).expanduser() / name for name in sources.CHECKSUMS]
-    stamps = [(p.stat().st_size, p.stat().st_mtime_ns) for p in data if p.is_file()]
+    package = Path(gazechain.__file__).parent
+    code = [path.read_bytes() for path in sorted(package.glob("*.*"))]
+    stamps = _stamps(Path(sources.source()).expanduser(), sources.CHECKSUMS)
     libraries = sorted({(d.name, d.version) for d in metadata.distributions()})
     settings = sources.source(), os.environ.get("GAZECHAIN_PHOTOGRAPHS")
     return digest(code, stamps, libraries, settings, Path(__file__).read_bytes())
@@ -109,12 +112,10 @@ def _printed(outputs: list[dict]) -> str:
     return re.sub(r"(?<![\w])-(?=\d)", "−", text.strip())  # a real minus sign
 
 
-def run(
-    path: Path, cache: Path, inputs: str, env: dict[str, str] | None = None
-) -> dict:
+def run(path: Path, cache: Path, inputs: str, env: dict[str, str] | None = None) -> dict:
     """Run one chapter in a fresh kernel, unless `cache` has its result for these inputs."""
     steps = program(read(path.read_text("utf-8")))
-    key = digest(steps, inputs)
+    key = digest(steps, inputs, _stamps(path.parent, FILE_NAME.findall("\n".join(steps))))
     if cache.exists() and (kept := json.loads(cache.read_text()))["key"] == key:
         return kept
 
@@ -132,28 +133,20 @@ def run(
     )
     try:
         client.execute(
-            cwd=path.parent,
-            env=os.environ | KERNEL_SETTINGS | (env or {}),
-            cleanup_kc=True,
+            cwd=path.parent, env=os.environ | KERNEL_SETTINGS | (env or {}), cleanup_kc=True
         )
     except CellExecutionError as error:
         raise ChapterError(f"{path.name} failed.\n{error}") from None
     seconds = time.perf_counter() - start
     print(f"ran {path.name} in {seconds:.0f} s", flush=True)
-    result = {
-        "key": key,
-        "seconds": seconds,
-        "outputs": [cell.outputs for cell in cells],
-    }
+    result = {"key": key, "seconds": seconds, "outputs": [cell.outputs for cell in cells]}
     cache.parent.mkdir(parents=True, exist_ok=True)
     cache.with_suffix(".part").write_text(json.dumps(result))
     cache.with_suffix(".part").replace(cache)
     return result
 
 
-def run_book(
-    pages: dict[str, Path], folder: Path, inputs: str
-) -> dict[str, NotebookNode]:
+def run_book(pages: dict[str, Path], folder: Path, inputs: str) -> dict[str, NotebookNode]:
     """Run every page that has code, and return all pages as filled notebooks."""
     notebooks = {name: read(path.read_text("utf-8")) for name, path in pages.items()}
     with_code = [name for name in pages if program(notebooks[name])]

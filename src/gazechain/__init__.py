@@ -10,9 +10,11 @@ _MODULES = {
     "bayes_factors": "evidence",
     "cross_validate": "evidence",
     "fit_chain": "fitting",
+    "fit_predictor": "predictive",
     "load_dataset": "datasets",
     "pair_correlation": "pcf",
     "read_fixations": "reading",
+    "score_scanpaths": "predictive",
 }
 __all__ = sorted(_MODULES)
 

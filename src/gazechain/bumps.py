@@ -60,9 +60,7 @@ def gather(points: np.ndarray, link: np.ndarray) -> Crowd:
     scaled, number = (points - middle) / spread, np.ones(len(points))
     for j in range(1, len(points)):
         number[j] = 1 if link[j] == FIRST else number[j - 1] + 1
-    return Crowd(
-        middle, spread, scaled, link, _crowding(scaled, scaled), np.log(number)
-    )
+    return Crowd(middle, spread, scaled, link, _crowding(scaled, scaled), np.log(number))
 
 
 @compiled

@@ -18,9 +18,7 @@ def _tell(message: str) -> None:
 
 def _as_text(value: object) -> object:
     """Put an apostrophe before a name that a spreadsheet would run as a formula."""
-    risky = isinstance(value, str) and value.startswith(
-        ("=", "+", "-", "@", "\t", "\r")
-    )
+    risky = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
     return f"'{value}" if risky else value
 
 
@@ -37,11 +35,7 @@ def _replace(target: Path, content: bytes) -> None:
 def score(args: argparse.Namespace) -> int:
     """Print each image's Bayes factor as CSV."""
     output = args.output.resolve() if args.output else None
-    if (
-        output
-        and output.exists()
-        and (not output.is_file() or output.samefile(args.file))
-    ):
+    if output and output.exists() and (not output.is_file() or output.samefile(args.file)):
         raise ValueError(
             f"--output {args.output} is the input or no plain file; choose another"
         )
@@ -61,14 +55,10 @@ def score(args: argparse.Namespace) -> int:
     )
     scores = gazechain.bayes_factors(folds)
     if unscored := scores["log2_bf"].isna().sum():
-        _tell(
-            f"images without a score: {unscored} of {len(scores)}; see the reason column"
-        )
+        _tell(f"images without a score: {unscored} of {len(scores)}; see the reason column")
     for name in ("image", "condition"):
         scores[name] = scores[name].map(_as_text)
-    content = scores.to_csv(
-        index=False, float_format="%.6f", lineterminator="\n"
-    ).encode()
+    content = scores.to_csv(index=False, float_format="%.6f", lineterminator="\n").encode()
     if output:
         _replace(output, content)
     else:
@@ -112,9 +102,7 @@ def book(args: argparse.Namespace) -> int:
 def _pair(text: str) -> tuple[str, str]:
     ours, _, theirs = text.partition("=")
     if not theirs:
-        raise argparse.ArgumentTypeError(
-            f"{text!r} should look like image=picture_shown"
-        )
+        raise argparse.ArgumentTypeError(f"{text!r} should look like image=picture_shown")
     return ours.strip().lower(), theirs.strip()
 
 

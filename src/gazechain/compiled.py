@@ -5,6 +5,7 @@ does not notice when a function in another file changes.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar, cast
 
 import numba
@@ -14,6 +15,8 @@ Function = TypeVar("Function", bound=Callable)
 
 def compiled(function: Function) -> Function:
     """Compile on first use, keep the result on disk, and let threads run it side by side."""
-    return cast(
-        Function, numba.njit(function, cache=True, nogil=True, error_model="numpy")
-    )
+    jit = partial(numba.njit, function, nogil=True, error_model="numpy")
+    try:
+        return cast(Function, jit(cache=True))
+    except RuntimeError:  # neither the package's folder nor the user's cache can be written
+        return cast(Function, jit())

@@ -106,9 +106,7 @@ def load_dataset(name: str) -> pd.DataFrame:
     dataset = _dataset(name)
     if is_simulated():
         windows = [window(name, image) for image in range(1, dataset.images + 1)]
-        table = simulate_study(
-            windows, dataset.observers, length=dataset.typical_length
-        )
+        table = simulate_study(windows, dataset.observers, length=dataset.typical_length)
     else:
         table = fixation_table(dataset.read())
     table.attrs["simulated"] = is_simulated()

@@ -31,7 +31,11 @@ def _rule_of_thumb(ordered: np.ndarray) -> float:
     n = len(ordered)
     if n < MIN_POINTS:
         return np.nan
-    sd = np.sqrt(ordered.var() * n / (n - 1))
+    total = squares = 0.0
+    for i in range(n):
+        offset = ordered[i] - ordered[n // 2]
+        total, squares = total + offset, squares + offset * offset
+    sd = np.sqrt((squares - total * total / n) / (n - 1))
     iqr = _quantile(ordered, 0.75) - _quantile(ordered, 0.25)
     return 1.06 * min(sd, iqr / 1.34) * n**-0.2 if iqr > 0 else np.nan
 
@@ -41,26 +45,25 @@ def bandwidth(points: np.ndarray) -> np.ndarray:
 
     It is NaN for fewer than three points, or on an axis whose quartiles coincide.
     """
-    return np.array(
-        [_rule_of_thumb(np.sort(axis)) for axis in np.asarray(points, float).T]
-    )
+    return np.array([_rule_of_thumb(np.sort(axis)) for axis in np.asarray(points, float).T])
 
 
 @compiled
-def _log_density_at(
-    points: np.ndarray, x: float, y: float, hx: float, hy: float
-) -> float:
-    """Log-sum-exp over the kernels, scaled by the largest so far."""
+def _log_density_at(points: np.ndarray, x: float, y: float, hx: float, hy: float) -> float:
+    """Log-sum-exp over the kernels: scaled by the largest, the sum cannot underflow."""
     per_hx, per_hy = 1 / hx, 1 / hy
+
+    def exponent(i: int) -> float:
+        dx, dy = (x - points[i, 0]) * per_hx, (y - points[i, 1]) * per_hy
+        return -0.5 * (dx * dx + dy * dy)
+
     largest, total = -np.inf, 0.0
     for i in range(len(points)):
-        term = -0.5 * (
-            ((x - points[i, 0]) * per_hx) ** 2 + ((y - points[i, 1]) * per_hy) ** 2
-        )
-        if term > largest:
-            largest, total = term, total * np.exp(largest - term) + 1
-        elif term > largest - 40:  # smaller terms are lost to rounding
-            total += np.exp(term - largest)
+        largest = max(largest, exponent(i))
+    for i in range(len(points)):
+        total += np.exp(
+            max(exponent(i) - largest, -45)
+        )  # anything less is lost to rounding
     return largest + np.log(total * per_hx * per_hy / (2 * np.pi * len(points)))
 
 
@@ -88,13 +91,10 @@ def log_region_density(
     """
     result, smallest = np.empty(states.shape), np.empty(len(ks), np.int64)
     by_x, by_y = np.argsort(points[:, 0]), np.argsort(points[:, 1])
-    members, ys = (
-        np.empty((ks.max(), len(points), 2)),
-        np.empty((ks.max(), len(points))),
-    )
+    members, ys = (np.empty((ks.max(), len(points), 2)), np.empty((ks.max(), len(points))))
     for row, k in enumerate(ks):
         # Dealing sorted points to their regions leaves each region sorted.
-        size, filled = np.zeros(k, np.int64), np.zeros(k, np.int64)
+        size, filled = np.zeros((2, k), np.int64)
         for i, j in zip(by_x, by_y):
             a, b = labels[row, i], labels[row, j]
             members[a, size[a], 0], members[a, size[a], 1] = points[i, 0], points[i, 1]
@@ -102,8 +102,10 @@ def log_region_density(
             size[a] += 1
             filled[b] += 1
         smallest[row] = size.min()
-        hx = np.array([_rule_of_thumb(members[s, : size[s], 0]) for s in range(k)])
-        hy = np.array([_rule_of_thumb(ys[s, : size[s]]) for s in range(k)])
+        hx, hy = np.empty((2, k))
+        for s in range(k):
+            hx[s] = _rule_of_thumb(members[s, : size[s], 0])
+            hy[s] = _rule_of_thumb(ys[s, : size[s]])
         if np.isnan(hx.sum() + hy.sum()):
             result[row] = np.nan
             continue

@@ -69,23 +69,25 @@ def hold_out(
         return HeldOut(state, density, markov, memoryless, problem)
 
     read_at = snap_to_grid(paths.points) if grid else paths.points
-    fold = paths.path if fold is None else fold
+    fold, parts = paths.path if fold is None else fold, []
     for held in range(fold.max() + 1):
-        test, train = np.flatnonzero(fold == held), np.flatnonzero(fold != held)
-        known, new = paths.points.take(train, axis=0), paths.points.take(test, axis=0)
+        test = fold == held
+        known, new = paths.points.compress(~test, 0), paths.points.compress(test, 0)
         labels = clustering(known, ks, seed)
         if neighbours is None:
             states = nearest_centre(ks, known, labels, new)
         else:
             states = nearest_neighbours(ks, known, labels, new, neighbours)
-        state[:, test] = states
-        density[:, test], smallest = log_region_density(
-            ks, known, labels, read_at[test], states
+        heights, smallest = log_region_density(ks, known, labels, read_at[test], states)
+        chances = log_path_probability(
+            ks, labels, paths.link[~test], states, paths.link[test]
         )
-        markov[:, test], memoryless[:, test] = log_path_probability(
-            ks, labels, paths.link[train], states, paths.link[test]
-        )
-        problem[:, test] = np.where(smallest < MIN_POINTS, 2, 3)[:, None]
+        parts.append((states, heights, *chances, smallest[:, None]))
+
+    scored = np.argsort(fold, kind="stable")[np.count_nonzero(fold < 0) :]
+    *terms, smallest = (np.concatenate(part, axis=1) for part in zip(*parts))
+    state[:, scored], density[:, scored], markov[:, scored], memoryless[:, scored] = terms
+    problem = np.where(smallest < MIN_POINTS, 2, 3)[:, fold]
     return HeldOut(state, density, markov, memoryless, problem * np.isnan(density))
 
 
@@ -93,9 +95,7 @@ def _score_image(
     paths: Scanpaths, ks: np.ndarray, folds: int | None, seed: int, **options: Any
 ) -> dict[str, np.ndarray]:
     """Add up one image's terms by scanpath. The first of ``ks`` is 1, the null."""
-    terms = hold_out(
-        paths, ks, seed=seed, fold=deal_folds(paths, folds, seed), **options
-    )
+    terms = hold_out(paths, ks, seed=seed, fold=deal_folds(paths, folds, seed), **options)
     starts = np.flatnonzero(paths.link == FIRST)
     density, markov, memoryless = (
         np.add.reduceat(term, starts, axis=1)
@@ -135,9 +135,7 @@ def _check_grid(images: list[Scanpaths]) -> None:
     low, high = np.quantile(points, [0.025, 0.975], axis=0)
     screen = np.array([640, 512])
     inside = (low > -screen).all() and (high < screen).all()
-    if not (
-        inside and (low < 0).all() and (high > 0).all() and (high - low).max() > 100
-    ):
+    if not (inside and (low < 0).all() and (high > 0).all() and (high - low).max() > 100):
         raise ValueError(
             "the authors' grid is for pixels from the centre of a 1280 x 1024 screen, but most "
             f"of these data have x in [{low[0]:g}, {high[0]:g}] and y in [{low[1]:g}, "
@@ -162,7 +160,8 @@ def cross_validate(
         fixations: A fixation table.
         seed: Fixes the random starts of the clustering, and the grouping into ``folds``.
         ks: The numbers of regions to try. The null, k = 1, is always included.
-        clustering: How regions are found; see :mod:`gazechain.regions`.
+        clustering: A function ``(points, ks, seed)`` that returns a row of labels, from 0
+            to k - 1, for each k. The default is k-means with 10 random starts.
         neighbours: Assign held-out fixations by a vote of this many neighbours, instead of
             to the nearest centre.
         grid: Read densities off the authors' 100 x 100 grid, instead of exactly.
@@ -183,9 +182,7 @@ def cross_validate(
         ("neighbours", neighbours, 1),
         ("folds", folds, 2),
     ]:
-        if value is not None and (
-            not isinstance(value, int | np.integer) or value < least
-        ):
+        if value is not None and (not isinstance(value, int | np.integer) or value < least):
             raise ValueError(
                 f"{name} must be a whole number of at least {least}, not {value}"
             )
@@ -195,16 +192,12 @@ def cross_validate(
     if grid:
         _check_grid(images)
 
-    options = {"clustering": clustering, "neighbours": neighbours, "grid": grid}
+    options: dict = {"clustering": clustering, "neighbours": neighbours, "grid": grid}
     score = partial(_score_image, ks=tried, folds=folds, seed=seed, **options)
     scored = map_images(score, images, n_jobs=n_jobs)
-    names = pd.DataFrame(
-        [paths[:2] for paths in images], columns=["image", "condition"]
-    )
+    names = pd.DataFrame([paths[:2] for paths in images], columns=["image", "condition"])
     rows = names.loc[names.index.repeat([len(part["k"]) for part in scored])]
-    columns = {
-        name: np.concatenate([part[name] for part in scored]) for name in scored[0]
-    }
+    columns = {name: np.concatenate([part[name] for part in scored]) for name in scored[0]}
     return rows.reset_index(drop=True).assign(**columns).infer_objects()
 
 
@@ -217,10 +210,9 @@ def bayes_factors(folds: pd.DataFrame) -> pd.DataFrame:
     image, parts = ["image", "condition"], ["log2_bf", "log2_density", "log2_order"]
     markov = folds[folds["k"] > 1]
     groups = markov.groupby([*image, "k"])
-    means = groups[parts].mean()
-    means = means.where(
-        groups["log2_bf"].count() == groups.size(), axis=0
-    ).reset_index()
+    # sum(), unlike mean(), gives the same last digit whatever other images there are.
+    means = groups[parts].sum().div(groups.size(), axis=0)
+    means = means.where(groups["log2_bf"].count() == groups.size(), axis=0).reset_index()
     best = means.sort_values([*image, "log2_bf", "k"]).drop_duplicates(image)
     failures = markov[markov["log2_bf"].isna()].sort_values("k", kind="stable")
     scores = best.merge(failures.drop_duplicates(image)[[*image, "reason"]], how="left")

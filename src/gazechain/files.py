@@ -48,9 +48,7 @@ def _sheets(path: Path) -> list[Rows]:
     import openpyxl  # slow to import, and most files are text
 
     try:
-        book = openpyxl.load_workbook(
-            io.BytesIO(path.read_bytes()), True, data_only=True
-        )
+        book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), True, data_only=True)
     except (KeyError, OSError, zipfile.BadZipFile) as error:
         raise ValueError(
             "this archive is not an xlsx workbook; save it as CSV or xlsx"
@@ -58,9 +56,7 @@ def _sheets(path: Path) -> list[Rows]:
     for sheet in book.worksheets:
         sheet.reset_dimensions()  # some programs record the wrong size
     return [
-        enumerate(
-            (["" if c is None else str(c) for c in row] for row in sheet.values), 1
-        )
+        enumerate((["" if c is None else str(c) for c in row] for row in sheet.values), 1)
         for sheet in book.worksheets
     ]
 
@@ -74,9 +70,7 @@ def find_table(
     header's width in a workbook, which does not store trailing empty cells.
     """
     if path.stat().st_size > MAX_BYTES:
-        raise ValueError(
-            f"the limit is {MAX_BYTES / 1e9:g} GB; split the file by image"
-        )
+        raise ValueError(f"the limit is {MAX_BYTES / 1e9:g} GB; split the file by image")
     workbook, found = zipfile.is_zipfile(path), []
     for rows in _sheets(path) if workbook else _text_layouts(path):
         best: tuple[float, list[str], Rows] = (-1, [], rows)

@@ -44,18 +44,12 @@ def fit_chain(
     clustering: Clustering = kmeans,
 ) -> Chain:
     """Fit k regions and a Markov chain to the fixations on one image in one condition."""
-    images = (
-        [fixations] if isinstance(fixations, Scanpaths) else split_images(fixations)
-    )
+    images = [fixations] if isinstance(fixations, Scanpaths) else split_images(fixations)
     if len(images) > 1:
-        raise ValueError(
-            f"select one image in one condition; this table has {len(images)}"
-        )
+        raise ValueError(f"select one image in one condition; this table has {len(images)}")
     paths = images[0]
     if not 1 <= k <= len(np.unique(paths.points, axis=0)):
-        raise ValueError(
-            f"k must be from 1 to the number of distinct positions, not {k}"
-        )
+        raise ValueError(f"k must be from 1 to the number of distinct positions, not {k}")
     labels = clustering(paths.points, np.array([k]), seed)[0]
     middle = centres(paths.points, labels, k)
     left_to_right = np.argsort(middle[:, 0], kind="stable")

@@ -75,9 +75,7 @@ def _bumps(xy: np.ndarray, weight: np.ndarray, at: np.ndarray, own: bool) -> np.
     total = np.zeros(len(at))
     for i in range(len(at)):
         for j in range(i if own else len(xy)):
-            bump = np.exp(
-                -((at[i, 0] - xy[j, 0]) ** 2 + (at[i, 1] - xy[j, 1]) ** 2) / 2
-            )
+            bump = np.exp(-((at[i, 0] - xy[j, 0]) ** 2 + (at[i, 1] - xy[j, 1]) ** 2) / 2)
             total[i] += weight[j] * bump
             if own:
                 total[j] += weight[i] * bump
@@ -118,9 +116,7 @@ def kernel_intensity(
     return total
 
 
-def kernel_density(
-    points: ArrayLike, *, window: ArrayLike, sigma: ArrayLike
-) -> np.ndarray:
+def kernel_density(points: ArrayLike, *, window: ArrayLike, sigma: ArrayLike) -> np.ndarray:
     """The default :func:`kernel_intensity` at the points, scaled to integrate to 1."""
     rate = kernel_intensity(points, window=window, sigma=sigma)
     xy, widths, (low, high) = np.asarray(points, float), _widths(sigma), corners(window)

@@ -9,7 +9,7 @@ import numpy as np
 from gazechain.compiled import compiled
 
 STARTS = 10
-MAX_K = LAST_BYTE = 255
+LAST_BYTE = 0xFF
 SIZE, SUM_X, SUM_Y, CENTRE_X, CENTRE_Y, JOIN, LEAVE = range(7)  # what a region keeps
 
 
@@ -17,10 +17,8 @@ SIZE, SUM_X, SUM_Y, CENTRE_X, CENTRE_Y, JOIN, LEAVE = range(7)  # what a region 
 def _refresh(regions: np.ndarray, j: int) -> None:
     """Update region j's centre, and what a squared distance costs on joining or leaving."""
     n = regions[j, SIZE]
-    regions[j, CENTRE_X], regions[j, CENTRE_Y] = (
-        regions[j, SUM_X] / n,
-        regions[j, SUM_Y] / n,
-    )
+    regions[j, CENTRE_X] = regions[j, SUM_X] / n
+    regions[j, CENTRE_Y] = regions[j, SUM_Y] / n
     regions[j, JOIN] = n / (n + 1)
     regions[j, LEAVE] = n / (n - 1) if n > 1 else 0.0  # the last point stays
 
@@ -39,11 +37,7 @@ def _squared_distance(regions: np.ndarray, j: int, x: float, y: float) -> float:
 
 @compiled
 def _cheapest(
-    x: np.ndarray,
-    y: np.ndarray,
-    regions: np.ndarray,
-    label: np.ndarray,
-    best: np.ndarray,
+    x: np.ndarray, y: np.ndarray, regions: np.ndarray, label: np.ndarray, best: np.ndarray
 ) -> None:
     """Fill ``best`` with the region where each point would cost least.
 
@@ -58,9 +52,8 @@ def _cheapest(
         for i in range(len(x)):
             dx, dy = x[i] - cx, y[i] - cy
             cost = (dx * dx + dy * dy) * (leave if label[i] == np.int32(j) else join)
-            best[i] = min(
-                best[i], np.int32(np.float32(cost).view(np.int32) & ~LAST_BYTE | j)
-            )
+            bits = np.float32(cost).view(np.int32)
+            best[i] = min(best[i], np.int32(bits & ~LAST_BYTE | j))
     best &= LAST_BYTE
 
 
@@ -89,16 +82,13 @@ def _hartigan(
         for i in range(n):
             movers[count] = i
             count += best[i] != label[i]
-        for m in range(
-            count
-        ):  # each move shifts two centres, so check the next one afresh
+        # Each move shifts two centres, so check the next one afresh.
+        for m in range(count):
             i = movers[m]
             old, new = label[i], best[i]
             saving = regions[old, LEAVE] * _squared_distance(regions, old, x[i], y[i])
             cost = regions[new, JOIN] * _squared_distance(regions, new, x[i], y[i])
-            if cost < saving * (
-                1 - 1e-9
-            ):  # rounding alone must not swap a point for ever
+            if cost < saving * (1 - 1e-9):  # so that rounding cannot swap for ever
                 label[i], moved = new, True
                 _add(regions, old, x[i], y[i], -1)
                 _add(regions, new, x[i], y[i], 1)
@@ -149,6 +139,8 @@ def _standardise(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray
 
 @compiled
 def _best_labels(points: np.ndarray, ks: np.ndarray, seed: int) -> np.ndarray:
+    if ks.max() > LAST_BYTE:
+        raise ValueError("k must be at most 255")
     n = len(points)
     x, y, order = _standardise(points)
     starts = _random_starts(x[:n], y[:n], ks.max(), seed)
@@ -169,6 +161,4 @@ def kmeans(points: np.ndarray, ks: np.ndarray, seed: int = 0) -> np.ndarray:
 
     If there are fewer than k distinct points, some regions stay empty.
     """
-    if max(ks) > MAX_K:
-        raise ValueError(f"k must be at most {MAX_K}, not {max(ks)}")
     return _best_labels(points, np.asarray(ks), seed % 2**32)

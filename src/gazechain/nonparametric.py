@@ -21,9 +21,7 @@ def kruskal_statistic(first: np.ndarray, totals: np.ndarray) -> np.ndarray:
 
 def _check_enumerable(cases: float) -> None:
     if cases > MAX_ENUMERATED:
-        raise ValueError(
-            f"{cases:.1e} tables are too many to enumerate: pass draws=9999"
-        )
+        raise ValueError(f"{cases:.1e} tables are too many to enumerate: pass draws=9999")
 
 
 def _exact_null(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -48,7 +46,7 @@ def kruskal_test(
     """
     blocks = np.reshape(tables, (-1, 2, np.shape(tables)[-1]))
     observed = float(sum(kruskal_statistic(b[0], b.sum(axis=0)) for b in blocks))
-    blocks, at_least = blocks[blocks.any(axis=2).all(axis=1)], observed - 1e-9
+    blocks, at_least = blocks[blocks.sum(axis=2).min(axis=1) > 0], observed - 1e-9
     if draws is None:
         values, chances = np.zeros(1), np.ones(1)
         for more, more_chances in map(_exact_null, blocks):
@@ -71,9 +69,7 @@ _ANGLE = (np.arctan(_SCALED).sum(axis=1) + _U * (1 - _EIGENVALUES.sum())) / 2
 _HEIGHT = 1 / (_U * np.exp(np.log1p(_SCALED**2).sum(axis=1) / 4))
 
 
-def anderson_darling(
-    values: np.ndarray, low: float, high: float
-) -> tuple[float, float]:
+def anderson_darling(values: np.ndarray, low: float, high: float) -> tuple[float, float]:
     """The Anderson-Darling statistic against the uniform on (low, high), and its p-value.
 
     In large samples the statistic is a sum of chi-squared variables with weights

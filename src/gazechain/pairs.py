@@ -79,9 +79,7 @@ def scanpath_curves(
     def one(paths: Scanpaths) -> np.ndarray:
         xy, box = paths.points, _window(window, paths.image)
         density = intensity.kernel_density(xy, window=box, sigma=sigma)
-        return _curves(paths, xy[None], density, r, window=box, half_width=half_width)[
-            0
-        ]
+        return _curves(paths, xy[None], density, r, window=box, half_width=half_width)[0]
 
     images = split_images(fixations)
     return _frame(images, [one(paths) for paths in images], r)
@@ -105,9 +103,7 @@ def _draw(
     if control != "intensity":
         raise ValueError(f"control {control!r} is not uniform, intensity or shuffle")
     if not np.ptp(xy, axis=0).all():
-        raise ValueError(
-            f"fixations on image {paths.image} do not vary in both x and y"
-        )
+        raise ValueError(f"fixations on image {paths.image} do not vary in both x and y")
     sigma, size = intensity.scott_sigma(xy), replicates * len(xy)
     drawn = intensity.draw_points(xy, size, window=box, sigma=sigma, rng=rng)
     return drawn.reshape(shape), None
@@ -182,9 +178,7 @@ def pair_ratio(
 
     def one(paths: Scanpaths) -> tuple[np.ndarray, np.ndarray]:
         n = np.bincount(paths.path)[:, None]
-        same, other = pair_counts(
-            paths.points, r, groups=paths.path, half_width=half_width
-        )
+        same, other = pair_counts(paths.points, r, groups=paths.path, half_width=half_width)
         if len(n) == 1:
             return 0 * same, other
         return same, other * (n - 1) / (n.sum() - n)

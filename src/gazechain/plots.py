@@ -1,6 +1,7 @@
 """The book's look, and drawings of fixations, scanpaths and chains. Needs the book extra."""
 
 import os
+from collections.abc import Sequence
 
 import numpy as np
 import seaborn as sns
@@ -16,8 +17,8 @@ from gazechain.fitting import Chain
 PALETTE = dict(zip(CONDITIONS, ["#0072B2", "#D55E00", "#595959"]))
 ACCENTS = ["#009E73", "#AA4499", "#E69F00", "#332288", "#56B4E9", "#882255"]
 REGION_COLOURS = np.array(
-    ["#EE6677", "#44BB99", "#66CCEE", "#AA4499", "#EECC33"]
-    + ["#4477AA", "#EE8833", "#228833", "#FFAABB", "#BBBBBB"]
+    ["#EE6677", "#44BB99", "#66CCEE", "#CC77BB", "#EECC33"]
+    + ["#7799DD", "#EE8833", "#99AA33", "#FFAABB", "#BBBBBB"]
 )
 _OUTLINE = [patheffects.withStroke(linewidth=3, foreground="black")]
 
@@ -58,22 +59,25 @@ def draw_fixations(
     ax: Axes, points: np.ndarray, states: np.ndarray | None = None, *, size: float = 16
 ) -> None:
     """Draw fixations as dots, coloured by their region if ``states`` is given."""
-    colours = (
-        "white" if states is None else REGION_COLOURS[states % len(REGION_COLOURS)]
-    )
+    colours = "white" if states is None else REGION_COLOURS[states % len(REGION_COLOURS)]
     x, y = np.transpose(np.asarray(points))
     ax.scatter(x, y, s=size, c=colours, edgecolors="black", linewidths=0.5, zorder=3)
+
+
+def _draw_number(
+    ax: Axes, at: Sequence[float], number: int, colour: str, size: int
+) -> None:
+    disc = {"boxstyle": "circle", "facecolor": colour, "edgecolor": "black"}
+    look: dict = {"ha": "center", "va": "center", "color": "black", "zorder": 5}
+    ax.text(at[0], at[1], str(number), bbox=disc, fontsize=size, **look)
 
 
 def draw_scanpath(ax: Axes, points: np.ndarray) -> None:
     """Draw one scanpath as numbered fixations joined by lines."""
     x, y = np.transpose(np.asarray(points))
     ax.plot(x, y, color="white", linewidth=1.2, path_effects=_OUTLINE)
-    draw_fixations(ax, points, size=130)
     for number, position in enumerate(zip(x, y), start=1):
-        ax.annotate(
-            str(number), position, ha="center", va="center_baseline", fontsize=7
-        )
+        _draw_number(ax, position, number, "white", size=7)
 
 
 def draw_transitions(ax: Axes, chain: Chain, *, least: float = 0.1) -> None:
@@ -94,12 +98,5 @@ def draw_transitions(ax: Axes, chain: Chain, *, least: float = 0.1) -> None:
                 zorder=4,
             )
             ax.add_patch(arrow)
-    for i, (x, y) in enumerate(chain.centres):
-        disc = {
-            "boxstyle": "circle",
-            "fc": REGION_COLOURS[i % len(REGION_COLOURS)],
-            "ec": "k",
-        }
-        ax.text(
-            x, y, str(i + 1), ha="center", va="center", bbox=disc, color="k", zorder=5
-        )
+    for i, centre in enumerate(chain.centres):
+        _draw_number(ax, centre, i + 1, REGION_COLOURS[i % len(REGION_COLOURS)], size=9)

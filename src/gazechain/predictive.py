@@ -173,9 +173,7 @@ def _positions(name: str, values: ArrayLike) -> np.ndarray:
     if points.shape[1:] != (2,):
         raise ValueError(f"{name} must have rows of x and y, not shape {points.shape}")
     if not np.isfinite(points).all():
-        raise ValueError(
-            f"{name} must be finite, not {points[~np.isfinite(points)][0]}"
-        )
+        raise ValueError(f"{name} must be finite, not {points[~np.isfinite(points)][0]}")
     return points
 
 
@@ -236,6 +234,4 @@ def fit_predictor(
         )
     if np.isnan(density.bandwidth(paths.points)).any():
         raise ValueError(f"image {paths.image} has {NO_SPREAD}")
-    return Predictor(
-        paths, bumps.gather(paths.points, paths.link), _as_array(constants)
-    )
+    return Predictor(paths, bumps.gather(paths.points, paths.link), _as_array(constants))

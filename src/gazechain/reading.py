@@ -2,10 +2,14 @@
 
 import csv
 import re
+import sys
 from collections.abc import Mapping, Sequence
+from itertools import chain
+from operator import itemgetter
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from gazechain.files import Rows, find_table
@@ -53,6 +57,7 @@ MISSING = [
     "null",
     "None",
 ]
+_SPACED = "([0-9])[ \xa0\u202f]([0-9]{3}(?:[.,]|$))"  # as in 1 234,5
 _THOUSANDS = r"[-+]?[1-9]\d{{0,2}}(?:[{0}]\d{{3}})+"
 
 
@@ -74,9 +79,7 @@ def _candidates(header: Sequence, chosen: Mapping[str, str]) -> dict[str, list[i
     taken = {i for positions in found.values() for i in positions}
     usual = {
         role: [
-            i
-            for i, name in enumerate(plain)
-            if name in aliases.split() and i not in taken
+            i for i, name in enumerate(plain) if name in aliases.split() and i not in taken
         ]
         for role, aliases in NAMES.items()
     }
@@ -86,16 +89,17 @@ def _candidates(header: Sequence, chosen: Mapping[str, str]) -> dict[str, list[i
 def _positions(header: Sequence, chosen: Mapping[str, str]) -> dict[str, int]:
     found = _candidates(header, chosen)
     for role in COLUMNS:
-        remedy = f"name it with --column {role}=NAME, or columns={{{role!r}: NAME}} in Python"
+        remedy = (
+            f"name it with --column {role}=NAME, or columns={{{role!r}: NAME}} in Python"
+        )
         if len(found[role]) > 1:
             rivals = " or ".join(repr(header[i]) for i in found[role])
             raise ValueError(f"the {role} column could be {rivals}; {remedy}")
         if not found[role] and (role in REQUIRED or role in chosen):
             wanted = f"column {chosen[role]!r}" if role in chosen else f"{role} column"
             trial = role == "image" and found["trial"]
-            hint = (
-                " (a trial number is not an image: trials may come in any order)"
-                * bool(trial)
+            hint = " (a trial number is not an image: trials may come in any order)" * bool(
+                trial
             )
             raise ValueError(f"no {wanted} among {list(header)[:30]}{hint}; {remedy}")
     return {role: positions[0] for role, positions in found.items() if positions}
@@ -103,70 +107,64 @@ def _positions(header: Sequence, chosen: Mapping[str, str]) -> dict[str, int]:
 
 def _gather(header: list[str], rows: Rows, positions: dict[str, int]) -> pd.DataFrame:
     """Collect the wanted cells as text, indexed by row number."""
-    width = max(i for i, name in enumerate(header) if name) + 1
-    wanted, cells, shift = list(positions.values()), {}, None
-    for number, row in rows:
-        if not "".join(row).strip() or (
-            row[0].strip() == header[0] and list(row) == header
-        ):
-            continue  # an empty row, or the header again in files that were joined
-        if shift is None:  # R starts each row with a name that the header lacks
-            shift = int(len(row) == len(header) + 1 and bool(row[-1].strip()))
-        if (
-            len(row) <= max(wanted) + shift
-            or "".join(row[width + shift :]).strip()
-            or (shift and len(row) <= width)
-        ):
-            raise ValueError(
-                f"row {number} has {len(row) - shift} fields and the header has {width}: "
-                f"{str(row)[:120]}; complete or remove the row, and check its quotes"
-            )
-        cells[number] = [row[0].strip()] + [row[i + shift].strip() for i in wanted]
-    if not cells:
+    # Pass over empty rows, and the header again in files that were joined.
+    rows = ((n, row) for n, row in rows if any(map(str.strip, row)) and row != header)
+    if (first := next(rows, None)) is None:
         raise ValueError("there is a header but no rows; add a row per fixation")
-    frame = pd.DataFrame(
-        list(cells.values()), list(cells), ["first", *positions], dtype=str
-    )
+    # R starts each row with a name that the header lacks.
+    shift = int(len(first[1]) == len(header) + 1 and bool(first[1][-1].strip()))
+    width = max(i for i, name in enumerate(header) if name) + 1 + shift
+    least = width if shift else max(positions.values()) + 1
+    pick = itemgetter(0, *(i + shift for i in positions.values()))
+
+    numbers: list[int] = []
+    cells: list[str] = []
+    for number, row in chain([first], rows):
+        if len(row) < least or (len(row) > width and any(map(str.strip, row[width:]))):
+            raise ValueError(
+                f"row {number} has {len(row) - shift} fields and the header has "
+                f"{width - shift}: {str(row)[:120]}; complete or remove the row"
+            )
+        numbers.append(number)
+        cells += map(sys.intern, map(str.strip, pick(row)))  # equal cells share memory
+    table = np.array(cells, object).reshape(len(numbers), -1)
     if shift:
-        problem = "repeats, so it is no row name, yet rows are longer than the header; name every column"
-        refuse(frame["first"].duplicated(), frame["first"].rename(header[0]), problem)
-    return frame.drop(columns="first")
+        names = pd.Series(table[:, 0], numbers, name=header[0])
+        problem = "is no row name, yet rows are longer than the header; name every column"
+        refuse(names.duplicated(), names, problem)
+    return pd.DataFrame(table[:, 1:], numbers, list(positions), dtype=str)
 
 
 def _with_decimal_points(cells: pd.DataFrame) -> pd.DataFrame:
     """Rewrite numbers as Python does. The whole file decides whether 1,234 is a decimal."""
     cells = cells.mask(cells.isin(MISSING))
-    every = pd.Series(pd.unique(cells.to_numpy().ravel()), dtype=str).dropna()
-    unsure = every.str.fullmatch(_THOUSANDS.format(".,"))
-    marks = every[~unsure].str.extract(r"([.,])\d+(?:[eE][-+]?\d+)?$")[0].value_counts()
+    every = "\n".join(pd.unique(cells.fillna("").to_numpy().ravel()))
+    unsure = _THOUSANDS.format(".,")
+    sure = re.search(rf"(?m)^(?!{unsure}$).*([.,])\d+(?:[eE][-+]?\d+)?$", every)
+    if not re.search(r"[^-0-9.\n]" if sure else r"[^-0-9\n]", every):
+        return cells
 
     def rewrite(values: pd.Series) -> pd.Series:
-        values = values.str.replace("−", "-")
-        if marks.empty:
-            marked = values.str.fullmatch(_THOUSANDS.format(".,"), na=False)
-            if marked.sum() < values.count():
-                problem = (
-                    "could be a decimal or thousands; save without thousands separators"
-                )
-                refuse(marked, values, problem)
-            return values.str.replace(",", ".")
-        other = "." if marks.index[0] == "," else ","
-        strays = values.str.contains(other, regex=False, na=False)
-        grouped = values[strays].str.fullmatch(
-            _THOUSANDS.format(other) + r"(?:[.,]\d*)?"
-        )
-        refuse(
-            ~grouped,
-            values[strays],
-            f"does not fit the decimal mark {marks.index[0]!r} of the other numbers; correct it",
-        )
-        return values.str.replace(other, "").str.replace(",", ".")
+        values = values.str.replace("−", "-").str.replace(_SPACED, r"\1\2", regex=True)
+        if sure:
+            other = "." if sure[1] == "," else ","
+            strays = values[values.str.contains(other, regex=False, na=False)]
+            grouped = strays.str.fullmatch(_THOUSANDS.format(other) + r"(?:[.,]\d*)?")
+            problem = (
+                f"does not fit the decimal mark of {sure[0]!r}; use one mark throughout"
+            )
+            refuse(~grouped, strays, problem)
+            values = values.str.replace(other, "")
+        elif (marked := values.str.fullmatch(unsure, na=False)).sum() < values.count():
+            problem = "could be a decimal or thousands; save without thousands separators"
+            refuse(marked, values, problem)
+        return values.str.replace(",", ".")
 
     return cells.apply(rewrite)
 
 
 def _identifiers(values: pd.Series) -> pd.Series:
-    """Keep names as typed. A column of plain whole numbers becomes numbers, so 2 sorts before 10."""
+    """Keep names as typed. Plain whole numbers become numbers, so 2 sorts before 10."""
     if all(re.fullmatch(r"0|[1-9][0-9]{0,17}", name) for name in values.unique()):
         return values.astype(int)
     return values.mask(values == "")
@@ -187,20 +185,14 @@ def _finish(frame: pd.DataFrame) -> pd.DataFrame:
         )
     if "order" in frame:
         frame = frame.assign(order=to_numbers(frame["order"]))
-        ordered = frame.assign(condition=frame.get("condition", "all")).sort_values(
-            "order"
-        )
+        ordered = frame.assign(condition=frame.get("condition", "all")).sort_values("order")
         if (frame["order"] % 1 > 0).any() or not (order_steps(ordered) == 1).any():
-            frame["order"] = frame.groupby(keys)["order"].rank(
-                "min"
-            )  # onset times, say
+            frame["order"] = frame.groupby(keys)["order"].rank("min")  # onset times, say
     return fixation_table(frame)
 
 
 def read_fixations(
-    source: str | PathLike[str] | pd.DataFrame,
-    *,
-    columns: Mapping[str, str] | None = None,
+    source: str | PathLike[str] | pd.DataFrame, *, columns: Mapping[str, str] | None = None
 ) -> pd.DataFrame:
     """Read a fixation table from a CSV, TSV or xlsx file, or from a DataFrame.
 
@@ -210,14 +202,10 @@ def read_fixations(
     """
     chosen = dict(columns or {})
     if unknown := sorted(chosen.keys() - set(COLUMNS)):
-        raise ValueError(
-            f"{unknown[0]!r} is not one of the columns {', '.join(COLUMNS)}"
-        )
+        raise ValueError(f"{unknown[0]!r} is not one of the columns {', '.join(COLUMNS)}")
     if isinstance(source, pd.DataFrame):
         positions = _positions(list(source.columns), chosen)
-        frame = source.iloc[:, list(positions.values())].set_axis(
-            list(positions), axis=1
-        )
+        frame = source.iloc[:, list(positions.values())].set_axis(list(positions), axis=1)
         frame = frame.rename_axis(index=[None] * frame.index.nlevels)
         texts = frame.filter(NUMBERS).select_dtypes(exclude="number")
         if len(texts.columns):
@@ -234,8 +222,7 @@ def read_fixations(
         header, rows = find_table(Path(source).expanduser(), share_found)
         cells = _gather(header, rows, _positions(header, chosen))
         names = {
-            name: _identifiers(cells[name])
-            for name in cells.columns.difference(NUMBERS)
+            name: _identifiers(cells[name]) for name in cells.columns.difference(NUMBERS)
         }
         return _finish(_with_decimal_points(cells.filter(NUMBERS)).assign(**names))
     except (ValueError, csv.Error) as error:

@@ -35,9 +35,7 @@ def nearest_centre(
         for t in range(len(at)):
             least = np.inf
             for j in range(k):
-                distance = (at[t, 0] - middle[j, 0]) ** 2 + (
-                    at[t, 1] - middle[j, 1]
-                ) ** 2
+                distance = (at[t, 0] - middle[j, 0]) ** 2 + (at[t, 1] - middle[j, 1]) ** 2
                 if distance < least:
                     least, states[row, t] = distance, j
     return states
@@ -45,11 +43,7 @@ def nearest_centre(
 
 @compiled
 def nearest_neighbours(
-    ks: np.ndarray,
-    points: np.ndarray,
-    labels: np.ndarray,
-    at: np.ndarray,
-    neighbours: int,
+    ks: np.ndarray, points: np.ndarray, labels: np.ndarray, at: np.ndarray, neighbours: int
 ) -> np.ndarray:
     """Assign each row of ``at`` by a vote of its nearest ``points``, for each k.
 

@@ -30,15 +30,10 @@ def split_images(fixations: pd.DataFrame) -> list[Scanpaths]:
     """Validate a fixation table and cut it into one piece per image and condition."""
     table = fixation_table(fixations)
     image, condition = table["image"].to_numpy(), table["condition"].to_numpy()
-    observer, duration = (
-        table["observer"].to_numpy(),
-        table["duration"].to_numpy().copy(),
-    )
+    observer, duration = (table["observer"].to_numpy(), table["duration"].to_numpy().copy())
     points = np.column_stack([table["x"], table["y"]])
 
-    new_image = np.r_[
-        True, (image[1:] != image[:-1]) | (condition[1:] != condition[:-1])
-    ]
+    new_image = np.r_[True, (image[1:] != image[:-1]) | (condition[1:] != condition[:-1])]
     new_path = new_image | np.r_[True, observer[1:] != observer[:-1]]
     gap = np.diff(table["order"], prepend=0) != 1
     link = np.select([new_path, gap], [FIRST, RESUMES], FOLLOWS)
@@ -59,10 +54,7 @@ def split_images(fixations: pd.DataFrame) -> list[Scanpaths]:
 
 
 def map_images(
-    function: Callable[[Scanpaths], Result],
-    images: list[Scanpaths],
-    *,
-    n_jobs: int = -1,
+    function: Callable[[Scanpaths], Result], images: list[Scanpaths], *, n_jobs: int = -1
 ) -> list[Result]:
     """Apply ``function`` to each image in parallel, with a progress bar on long work.
 

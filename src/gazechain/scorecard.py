@@ -15,6 +15,7 @@ from gazechain.sources import is_simulated
 CLAIMS = tomllib.loads(Path(__file__).with_name("claims.toml").read_text("utf-8"))
 SEEDS = range(20)
 VERDICTS = ["reproduced", "close", "erratum", "differs", "untestable"]
+_PLURALS = {"erratum": "errata", "differs": "differ"}
 
 
 def printed_values(name: str) -> np.ndarray:
@@ -25,9 +26,7 @@ def printed_values(name: str) -> np.ndarray:
 def _fill(name: str, values: ArrayLike, least: int = 2) -> list[str]:
     """Write values to the printed digits, or to ``least`` significant ones."""
     claim, texts = CLAIMS[name], []
-    for value, text, kind in zip(
-        np.ravel(values), claim["values"], cycle(claim["kinds"])
-    ):
+    for value, text, kind in zip(np.ravel(values), claim["values"], cycle(claim["kinds"])):
         shape = Decimal(text.lstrip("<")).as_tuple()
         if text.startswith("<"):
             below = value <= float(text[1:])
@@ -71,16 +70,12 @@ def verdict(name: str, runs: ArrayLike) -> str:
     claim, theirs = CLAIMS[name], printed_values(name)
     columns = np.reshape(runs, (-1, len(theirs))).T
     if columns.shape[1] not in (1, len(SEEDS)):
-        raise ValueError(
-            f"{name} needs one run or {len(SEEDS)}, not {columns.shape[1]}"
-        )
+        raise ValueError(f"{name} needs one run or {len(SEEDS)}, not {columns.shape[1]}")
     same = [_is_reproduced(text, ours) for text, ours in zip(claim["values"], columns)]
     width = float(np.ptp(theirs[:2]))  # an interval's ends come first
     close = [
         is_same or _is_close(kind, ours[0], value, width)
-        for is_same, kind, ours, value in zip(
-            same, cycle(claim["kinds"]), columns, theirs
-        )
+        for is_same, kind, ours, value in zip(same, cycle(claim["kinds"]), columns, theirs)
     ]
     return "reproduced" if all(same) else "close" if all(close) else "differs"
 
@@ -99,11 +94,11 @@ def to_html(rows: list[dict[str, str]]) -> str:
             f'<td data-label="Ours">{text["computed"]}<small>{text["range"]}</small></td>'
             f'<td><span class="verdict {text["verdict"]}">{text["verdict"]}</span></td></tr>'
         )
-    head = "".join(
-        f"<th>{name}</th>" for name in ("Claim", "Printed", "Ours", "Verdict")
-    )
+    head = "".join(f"<th>{name}</th>" for name in ("Claim", "Printed", "Ours", "Verdict"))
     body = "".join(lines).replace("<small></small>", "")
-    return f'<table class="claims"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>'
+    return (
+        f'<table class="claims"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>'
+    )
 
 
 class Shown(list):
@@ -134,12 +129,7 @@ class Scorecard:
         }
 
     def compare(
-        self,
-        name: str,
-        runs: ArrayLike,
-        *,
-        slip: ArrayLike | None = None,
-        note: str = "",
+        self, name: str, runs: ArrayLike, *, slip: ArrayLike | None = None, note: str = ""
     ) -> None:
         """Record our values of a numerical claim; see :func:`verdict`.
 
@@ -171,3 +161,17 @@ class Scorecard:
         return Shown(
             row for name, row in self.rows.items() if name.startswith(prefixes or "")
         )
+
+
+def tally(rows: list[dict[str, str]]) -> str:
+    """One sentence for each source, counting its claims by verdict."""
+    sentences = []
+    for source, from_slides in [("the paper's", False), ("the slides'", True)]:
+        found = [r["verdict"] for r in rows if (r["section"] == "slides") == from_slides]
+        counts = [
+            f"{n} {_PLURALS.get(name, name) if n > 1 else name}"
+            for name in VERDICTS
+            if (n := found.count(name))
+        ]
+        sentences.append(f"Of {source} {len(found)} claims: {', '.join(counts)}.")
+    return " ".join(sentences)

@@ -42,13 +42,7 @@ def _draw(model: MarkovModel, lengths: np.ndarray, rng: np.random.Generator) -> 
     path, step = np.nonzero(np.arange(lengths.max()) < lengths[:, None])
     x, y = rng.normal(np.asarray(model.centres)[states[path, step]], model.spread).T
     duration = np.ceil(rng.gamma(3, 90, len(path)))
-    return {
-        "observer": path + 1,
-        "order": step + 1,
-        "x": x,
-        "y": y,
-        "duration": duration,
-    }
+    return {"observer": path + 1, "order": step + 1, "x": x, "y": y, "duration": duration}
 
 
 def simulate_scanpaths(
@@ -61,7 +55,7 @@ def simulate_scanpaths(
 
 def random_model(window: Window, rng: np.random.Generator) -> MarkovModel:
     """A model with two to five regions well inside ``window``, which the eye tends to stay in."""
-    k, (x0, x1, y0, y1) = rng.integers(2, 6), window
+    k, (x0, x1, y0, y1) = int(rng.integers(2, 6)), window
     centres = [x0, y0] + rng.uniform(0.2, 0.8, (k, 2)) * [x1 - x0, y1 - y0]
     transitions = 0.4 * np.eye(k) + 0.6 * rng.dirichlet(np.full(k, 3), k)
     return MarkovModel(centres, (x1 - x0) / 14, rng.dirichlet(np.ones(k)), transitions)
@@ -78,11 +72,7 @@ def simulate_study(
     for image, window in enumerate(windows, start=1):
         model = random_model(window, rng)
         for condition, names in observers.items():
-            columns = _draw(
-                model, 2 + rng.binomial(2 * length - 4, 0.5, len(names)), rng
-            )
+            columns = _draw(model, 2 + rng.binomial(2 * length - 4, 0.5, len(names)), rng)
             columns["observer"] = np.array(names)[columns["observer"] - 1]
-            parts.append(
-                pd.DataFrame(columns | {"image": image, "condition": condition})
-            )
+            parts.append(pd.DataFrame(columns | {"image": image, "condition": condition}))
     return fixation_table(pd.concat(parts))

@@ -72,24 +72,15 @@ def fixation_table(frame: pd.DataFrame) -> pd.DataFrame:
 
     table = table.dropna(subset=["x", "y"])
     if table.empty:
-        raise ValueError(
-            "there is no fixation with a position; check columns 'x' and 'y'"
-        )
+        raise ValueError("there is no fixation with a position; check columns 'x' and 'y'")
     for name in [*SCANPATH, "order"]:
-        refuse(
-            table[name].isna(),
-            table[name],
-            "marks an empty cell; fill it in on every row",
-        )
+        empty = pd.Series("", table.index, name=name)
+        refuse(table[name].isna(), empty, "is empty; fill it in, or remove the row")
     refuse(
-        table["order"] % 1 != 0,
-        table["order"],
-        "is not whole; number fixations 1, 2, 3",
+        table["order"] % 1 != 0, table["order"], "is not whole; number fixations 1, 2, 3"
     )
     refuse(
-        table["duration"] < 0,
-        table["duration"],
-        "is negative; correct or empty the cell",
+        table["duration"] < 0, table["duration"], "is negative; correct or empty the cell"
     )
     table = table.astype({"order": int}).sort_values([*SCANPATH, "order"])
 
@@ -101,9 +92,7 @@ def fixation_table(frame: pd.DataFrame) -> pd.DataFrame:
     )
     if not (steps == 1).any():
         refuse(
-            steps > 1,
-            table["order"],
-            "skips, as every step does; number fixations 1, 2, 3",
+            steps > 1, table["order"], "skips, as every step does; number fixations 1, 2, 3"
         )
     table.attrs["left_out"] = frame.attrs.get("left_out", 0) + len(frame) - len(table)
     return table.reset_index(drop=True)

@@ -1,0 +1,35 @@
+format: jb-book
+root: book/index
+parts:
+  - caption: The paper
+    chapters:
+      - file: book/scorecard
+      - file: book/paper/1-introduction
+      - file: book/paper/2-markov-model
+      - file: book/paper/2-1-clustering
+      - file: book/paper/2-2-time
+      - file: book/paper/2-3-transitions
+      - file: book/paper/2-4-best-and-worst
+      - file: book/paper/3-continuous-time
+      - file: book/paper/4-summary
+  - caption: Beyond the paper
+    chapters:
+      - file: book/beyond/bayes-factor
+      - file: book/beyond/observers
+      - file: book/beyond/better-model
+      - file: book/beyond/your-own-data
+  - caption: Appendices
+    chapters:
+      - file: book/appendix/pair-correlation
+      - file: book/appendix/by-hand
+      - file: book/appendix/atlas
+  - caption: Reference
+    chapters:
+      - file: book/reference/running
+      - file: book/reference/command
+      - file: book/reference/api
+      - file: book/reference/datasets
+      - file: book/reference/performance
+      - file: book/reference/instructors
+      - file: book/reference/glossary
+      - file: book/reference/bibliography

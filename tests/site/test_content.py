@@ -1,0 +1,114 @@
+"""What the built book says: its verdicts, links, figures, exercises and notebooks."""
+
+import json
+import re
+from functools import cache
+from urllib.parse import unquote, urlsplit
+
+import execute
+import nbformat
+import pandas as pd
+import pytest
+from bs4 import BeautifulSoup
+
+from gazechain.scorecard import CLAIMS
+
+NOT_REPRODUCED = {}
+
+
+@cache
+def parse(path):
+    return BeautifulSoup(path.read_text("utf-8"), "html.parser")
+
+
+@pytest.fixture
+def on_real_data(site):
+    if (site / "data-source.txt").read_text() != "real\n":
+        pytest.skip("the book was built on simulated data")
+
+
+@pytest.fixture
+def chapters(root):
+    parts = ("paper", "beyond", "appendix")
+    return [p.relative_to(root) for part in parts for p in root.glob(f"book/{part}/*.md")]
+
+
+def test_no_verdict_has_changed_and_no_row_is_missing(site, on_real_data):
+    card = pd.read_csv(site / "scorecard.csv", dtype=str)
+    assert list(card.columns) == ["id", "section", "printed", "computed", "verdict"]
+    assert card.notna().all(axis=None)
+    expected = dict.fromkeys(CLAIMS, "reproduced") | NOT_REPRODUCED
+    assert dict(zip(card.id, card.verdict)) == expected
+
+
+def test_the_readme_repeats_the_books_figures(site, root, on_real_data):
+    readme = " ".join((root / "README.md").read_text("utf-8").split())
+    front = json.loads((site.parent / "executed/book/index.json").read_text())
+    headlines = json.loads(front["outputs"][-1][0]["text"])["findings"]["headlines"]
+    assert len(headlines) >= 5
+    for headline in headlines:
+        assert " ".join(headline.split()) in readme
+
+
+def test_no_internal_link_is_broken(site):
+    for path in site.glob("book/**/*.html"):
+        for tag in parse(path).select("a[href], img[src], script[src], link[href]"):
+            link = urlsplit(tag.get("href") or tag.get("src") or "")
+            if link.scheme:
+                continue
+            target = (path.parent / unquote(link.path)).resolve() if link.path else path
+            assert target.exists(), (path.name, link.path)
+            if link.fragment:
+                assert parse(target).find(id=unquote(link.fragment)), (path.name, link)
+
+
+def test_every_figure_has_a_number_a_caption_and_alt_text(site):
+    images = [
+        i for path in site.glob("book/**/*.html") for i in parse(path).select("article img")
+    ]
+    assert len(images) > 30
+    for image in images:
+        caption = image.find_parent("figure").figcaption.get_text()
+        assert re.match(r"\s*Figure \d+ .{20}", caption) and len(image["alt"].split()) >= 10
+
+
+def test_chapters_ask_answer_and_set_exercises(site, chapters):
+    total = 0
+    for chapter in chapters:
+        page = parse(site / chapter.with_suffix(".html"))
+        assert page.select_one(".question") and page.find(id="the-answer"), chapter
+        titles = [title.get_text() for title in page.select(".exercise .admonition-title")]
+        assert titles and all(
+            re.search("Warm-up|Core|Challenge", title) for title in titles
+        )
+        solutions = page.select(".solution.dropdown")
+        assert len(solutions) == len(titles) and all(
+            s.select(".cell_output") for s in solutions
+        )
+        total += len(titles)
+    assert total >= 30
+
+
+def test_each_chapter_offers_its_code_as_a_notebook_with_plain_prose(site, root, chapters):
+    def code(notebook):
+        return [
+            c.source
+            for c in notebook.cells
+            if c.cell_type == "code" and "%pip" not in c.source
+        ]
+
+    for chapter in chapters:
+        name = f"_sources/{chapter.with_suffix('.ipynb').as_posix()}"
+        assert parse(site / chapter.with_suffix(".html")).select(f"a[href$='{name}']")
+        notebook = nbformat.read(site / name, 4)
+        nbformat.validate(notebook)
+        assert code(notebook) == code(execute.read((root / chapter).read_text("utf-8")))
+        prose = "\n".join(c.source for c in notebook.cells if c.cell_type == "markdown")
+        assert not re.findall(r"\{[\w:]+\}`|```\{|(?m:^:)|\.md[)#]", prose), chapter
+
+
+def test_no_page_shows_a_progress_bar_a_raw_role_or_a_local_path(site, root):
+    for path in site.glob("book/**/*.html"):
+        text = parse(path).article.get_text()
+        assert not re.findall(r"image/s|\{eval\}|np\.float64", text), path.name
+        assert f"{root}/" not in text and "/tmp/" not in text
