@@ -90,8 +90,8 @@ def log_region_density(
     has no bandwidth. Also returns the size of each k's smallest region.
     """
     result, smallest = np.empty(states.shape), np.empty(len(ks), np.int64)
-    by_x, by_y = np.argsort(points[:, 0]), np.argsort(points[:, 1])
-    members, ys = (np.empty((ks.max(), len(points), 2)), np.empty((ks.max(), len(points))))
+    by_x, by_y = np.argsort(points[:, 0].copy()), np.argsort(points[:, 1].copy())
+    members, ys = (np.empty((max(ks), len(points), 2)), np.empty((max(ks), len(points))))
     for row, k in enumerate(ks):
         # Dealing sorted points to their regions leaves each region sorted.
         size, filled = np.zeros((2, k), np.int64)
@@ -101,7 +101,7 @@ def log_region_density(
             ys[b, filled[b]] = points[j, 1]
             size[a] += 1
             filled[b] += 1
-        smallest[row] = size.min()
+        smallest[row] = min(size)
         hx, hy = np.empty((2, k))
         for s in range(k):
             hx[s] = _rule_of_thumb(members[s, : size[s], 0])

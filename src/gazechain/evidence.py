@@ -210,9 +210,11 @@ def bayes_factors(folds: pd.DataFrame) -> pd.DataFrame:
     image, parts = ["image", "condition"], ["log2_bf", "log2_density", "log2_order"]
     markov = folds[folds["k"] > 1]
     groups = markov.groupby([*image, "k"])
-    # sum(), unlike mean(), gives the same last digit whatever other images there are.
-    means = groups[parts].sum().div(groups.size(), axis=0)
-    means = means.where(groups["log2_bf"].count() == groups.size(), axis=0).reset_index()
+    # bincount keeps a NaN, and its last digit does not depend on the other groups.
+    group, sizes = groups.ngroup(), groups.size()
+    means = pd.DataFrame(
+        {p: np.bincount(group, markov[p]) / sizes for p in parts}
+    ).reset_index()
     best = means.sort_values([*image, "log2_bf", "k"]).drop_duplicates(image)
     failures = markov[markov["log2_bf"].isna()].sort_values("k", kind="stable")
     scores = best.merge(failures.drop_duplicates(image)[[*image, "reason"]], how="left")

@@ -126,24 +126,37 @@ def _standardise(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray
 
     Returns x and y in single precision, padded to whole blocks of 16, and their order.
     """
-    n, offsets = len(points), points.T.copy()
-    for axis in offsets:
-        axis -= np.median(axis)
-        axis *= 1 if axis.sum() >= 0 else -1
-    scaled = (offsets / max(np.abs(offsets).max(), 1e-300)).astype(np.float32)
-    order = np.argsort(scaled[0] + np.float64(1e-9) * scaled[1])
+    n, offsets, scale = len(points), np.empty((2, len(points))), 1e-300
+    for axis, values in enumerate(points.T):
+        mean, skew, middle = values.sum() / n, 0.0, values[0]
+        for value in values:
+            skew += (value - mean) ** 3
+        # Measure toward the longer tail, from a typical value. The nudge avoids ties.
+        aim = mean + np.cbrt(skew / n) / 100
+        for value in values:
+            middle = value if abs(value - aim) < abs(middle - aim) else middle
+        for i in range(n):
+            offsets[axis, i] = values[i] - middle if skew > 0 else middle - values[i]
+            scale = max(scale, abs(offsets[axis, i]))
+    key = np.empty(n)  # by x, and then by y
+    for i in range(n):
+        key[i] = np.float32(offsets[0, i] / scale) + 1e-9 * np.float32(
+            offsets[1, i] / scale
+        )
+    order = np.argsort(key)
     x, y = np.zeros(n + -n % 16, np.float32), np.zeros(n + -n % 16, np.float32)
-    x[:n], y[:n] = scaled[0][order], scaled[1][order]
+    for i, j in enumerate(order):
+        x[i], y[i] = offsets[0, j] / scale, offsets[1, j] / scale
     return x, y, order
 
 
 @compiled
 def _best_labels(points: np.ndarray, ks: np.ndarray, seed: int) -> np.ndarray:
-    if ks.max() > LAST_BYTE:
+    if max(ks) > LAST_BYTE:
         raise ValueError("k must be at most 255")
     n = len(points)
     x, y, order = _standardise(points)
-    starts = _random_starts(x[:n], y[:n], ks.max(), seed)
+    starts = _random_starts(x[:n], y[:n], max(ks), seed)
     labels = np.zeros((len(ks), n), np.int64)
     for row, k in enumerate(ks):
         least = np.inf

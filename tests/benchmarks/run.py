@@ -128,7 +128,7 @@ def scale():
         (2000, 10, None),
         (1, 300, None),
         (1, 300, 10),
-        (1, 3000, 10),
+        (1, 1000, 10),
     ]:
         took, peak = in_fresh_process(study, images, observers, folds=folds)
         size = f"simulated: {images:,} × {observers:,} observers"
@@ -148,7 +148,7 @@ def files():
     with tempfile.TemporaryDirectory() as folder:
         path, workbook = Path(folder) / "study.csv", Path(folder) / "study.xlsx"
         yield row("gazechain --help", "", seconds(command, "--help"))
-        for images in (3, 180, 6000):
+        for images in (3, 180, 2000):
             table = study(images, 10).round(1)
             table.to_csv(path, index=False)
             size = f"simulated: {len(table):,} rows"
@@ -226,7 +226,7 @@ if __name__ == "__main__":
             line = f"{result['task']:38} {result['size']:36} {result['seconds']:9.3f} s"
             if result["peer_seconds"]:
                 line += (
-                    f"  {result['peer_seconds'] / result['seconds']:.1f} x {result['peer']}"
+                    f"  {result['peer_seconds'] / result['seconds']:.3g} x {result['peer']}"
                 )
             print(line, flush=True)
         OUTPUT.write_text(json.dumps(results | {"machine": machine()}, indent=1) + "\n")
