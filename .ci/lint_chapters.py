@@ -8,6 +8,7 @@ from pathlib import Path
 import nbformat
 
 ROOT = Path(__file__).parents[1]
+PAGE_WIDTH = 92  # characters of code that a page shows without scrolling
 sys.path.insert(0, str(ROOT / "book/_ext"))
 
 import execute  # noqa: E402
@@ -25,6 +26,6 @@ with tempfile.TemporaryDirectory() as folder:
     ruff = [sys.executable, "-m", "ruff", "--config", str(ROOT / "pyproject.toml")]
     results = [
         subprocess.call([*ruff, *task, folder])
-        for task in (["check"], ["format", "--diff"])
+        for task in (["check"], ["format", "--diff", f"--line-length={PAGE_WIDTH}"])
     ]
 sys.exit(any(results))

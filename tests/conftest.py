@@ -9,9 +9,7 @@ from gazechain.simulation import simulate_study
 
 ROOT = Path(__file__).parents[1]
 
-settings.register_profile(
-    "seeded", derandomize=True, deadline=None, max_examples=25, database=None
-)
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 
 

@@ -32,23 +32,16 @@ def test_the_urn_is_the_ratio_of_gamma_functions_for_each_path_alone(training, p
 def test_the_closed_form_is_a_large_monte_carlo_average():
     training, path = ([[0, 0, 1, 2, 2], [1, 1, 0], [2, 0, 0]], np.array([0, 0, 0, 1, 1, 2]))
     rng = np.random.default_rng(0)
-    draws = np.stack(
-        [rng.dirichlet(row + 0.5, 400_000) for row in oracle.counts(training, 3)], 1
-    )
+    draws = np.stack([rng.dirichlet(row + 0.5, 400_000) for row in oracle.counts(training, 3)], 1)
     chances = draws[:, 0, path[0]] * draws[:, 1 + path[:-1], path[1:]].prod(axis=1)
     error = chances.std() / np.sqrt(len(chances))
-    assert np.exp(score(training, [path])[0].sum()) == pytest.approx(
-        chances.mean(), abs=4 * error
-    )
+    assert np.exp(score(training, [path])[0].sum()) == pytest.approx(chances.mean(), abs=4 * error)
     assert error < 0.005 * chances.mean()
 
 
 @pytest.mark.parametrize("third", [FOLLOWS, RESUMES])
 def test_all_paths_have_total_probability_one(third):
-    training, link = (
-        end_to_end([[0, 1, 1, 2]]),
-        np.array([FIRST, FOLLOWS, third, FOLLOWS]),
-    )
+    training, link = (end_to_end([[0, 1, 1, 2]]), np.array([FIRST, FOLLOWS, third, FOLLOWS]))
     logs = [
         log_path_probability(np.array([3]), *training, np.array([path]), link)
         for path in product(range(3), repeat=4)

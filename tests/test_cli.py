@@ -34,22 +34,14 @@ def run(capfd):
 )
 def test_score_prints_what_the_library_computes(run, file, study, flags, options):
     status, out, err = run("score", file, *flags.split())
-    assert (
-        status == 0
-        and out.startswith("image,condition,k,log2_bf")
-        and "favour Markov" in err
-    )
+    assert status == 0 and out.startswith("image,condition,k,log2_bf") and "favour Markov" in err
     expected = bayes_factors(cross_validate(study, **options)).log2_bf
-    assert pd.read_csv(io.StringIO(out)).log2_bf.tolist() == pytest.approx(
-        list(expected), abs=1e-6
-    )
+    assert pd.read_csv(io.StringIO(out)).log2_bf.tolist() == pytest.approx(list(expected), abs=1e-6)
 
 
 def test_score_reads_the_colour_datas_own_file(run, real):
     expected = bayes_factors(cross_validate(real("colour"), grid=True))
-    ours = pd.read_csv(
-        io.StringIO(run("score", sources.fetch("colour/data.csv"), "--paper")[1])
-    )
+    ours = pd.read_csv(io.StringIO(run("score", sources.fetch("colour/data.csv"), "--paper")[1]))
     assert ours.image.tolist() == expected.image.tolist()
     assert ours.log2_bf.tolist() == pytest.approx(list(expected.log2_bf), abs=1e-6)
 
@@ -80,12 +72,8 @@ def test_a_failed_run_is_one_line_and_damages_nothing(run, file, tmp_path):
         (tmp_path,),
     ]:
         status, out, err = run("score", *args)
-        assert (status, out, err.count("\n")) == (1, "", 1) and err.startswith(
-            "gazechain: error"
-        )
-    assert (
-        output.read_text() == kept and kept.count("\n") == 7 and file.read_text() == before
-    )
+        assert (status, out, err.count("\n")) == (1, "", 1) and err.startswith("gazechain: error")
+    assert output.read_text() == kept and kept.count("\n") == 7 and file.read_text() == before
 
 
 def test_help_imports_nothing_heavy():
@@ -105,9 +93,7 @@ def test_ctrl_c_stops_a_run_in_the_middle_of_an_image(tmp_path, study):
     many = pd.concat(
         study.assign(observer=study.observer + f"{i}", x=study.x + i) for i in range(150)
     )
-    many.loc[many.order == 5, "x"] = (
-        None  # so that the command speaks when it has read the file
-    )
+    many.loc[many.order == 5, "x"] = None  # so that the command speaks when it has read the file
     many.to_csv(tmp_path / "many.csv", index=False)
     code = (
         "import signal, sys, gazechain.cli as c, gazechain.evidence;"

@@ -11,11 +11,7 @@ from gazechain import load_dataset, sources
 from gazechain.datasets import photograph, window
 from gazechain.table import COLUMNS
 
-DESIGNS = {
-    "colour": (26_347, 60, 30),
-    "potsdam": (28_264, 30, 35),
-    "osie": (98_321, 700, 15),
-}
+DESIGNS = {"colour": (26_347, 60, 30), "potsdam": (28_264, 30, 35), "osie": (98_321, 700, 15)}
 CSV = b"fx,fy,duration,fixation,subject,condition,image\n1,6,7,8,1,n1,normal,9\n"
 
 
@@ -69,12 +65,8 @@ def host(monkeypatch, tmp_path):
     monkeypatch.setenv("GAZECHAIN_DATA", "")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr(sources.pooch, "os_cache", lambda _: tmp_path)
-    monkeypatch.setattr(
-        sources, "ADDRESSES", {"colour": f"http://127.0.0.1:{server.server_port}"}
-    )
-    monkeypatch.setattr(
-        sources, "CHECKSUMS", {"colour/data.csv": hashlib.sha256(CSV).hexdigest()}
-    )
+    monkeypatch.setattr(sources, "ADDRESSES", {"colour": f"http://127.0.0.1:{server.server_port}"})
+    monkeypatch.setattr(sources, "CHECKSUMS", {"colour/data.csv": hashlib.sha256(CSV).hexdigest()})
     yield server
     server.shutdown()
     server.server_close()
@@ -88,8 +80,7 @@ def test_a_download_happens_once_and_a_damaged_copy_is_replaced(host, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("body", "error"),
-    [(CSV[:-5], sources.Unreachable), (CSV.replace(b"6", b"5"), ValueError)],
+    ("body", "error"), [(CSV[:-5], sources.Unreachable), (CSV.replace(b"6", b"5"), ValueError)]
 )
 def test_an_interrupted_or_corrupt_download_is_never_kept(host, tmp_path, body, error):
     host.body = body

@@ -10,10 +10,7 @@ from gazechain.density import AUTHORS_GRID, bandwidth, log_density, snap_to_grid
 @given(st.integers(0, 999), st.integers(3, 60))
 def test_the_density_is_the_plain_sum_even_far_away(seed, n):
     rng = np.random.default_rng(seed)
-    points, at = (
-        rng.normal(size=(n, 2)) * [1, 30],
-        rng.normal(size=(3, 2)) * [[1], [50], [1e5]],
-    )
+    points, at = (rng.normal(size=(n, 2)) * [1, 30], rng.normal(size=(3, 2)) * [[1], [50], [1e5]])
     ours = log_density(points, at, bandwidth(points))
     assert np.isfinite(ours).all()
     assert ours == pytest.approx(oracle.log_kde(points, at), rel=1e-11)

@@ -26,9 +26,7 @@ def strips(points, ks, seed=0):
 
 
 def test_every_fold_equals_the_oracle_on_fixed_labels(study):
-    ragged = study.query(
-        "image == 1 and condition == 'a' and (observer != 'B' or order == 1)"
-    )
+    ragged = study.query("image == 1 and condition == 'a' and (observer != 'B' or order == 1)")
     paths = {name: own[["x", "y"]].to_numpy() for name, own in ragged.groupby("observer")}
     folds = cross_validate(ragged, ks=[2, 5], clustering=strips)
     assert len(folds) == 3 * 5
@@ -59,9 +57,7 @@ def test_we_agree_with_the_authors_program(real, root):
 
 
 def test_the_true_k_and_transition_matrix_are_recovered():
-    assert [scores(simulate_scanpaths(MODEL, seed=seed)).k.item() for seed in range(8)] == [
-        3
-    ] * 8
+    assert [scores(simulate_scanpaths(MODEL, seed=seed)).k.item() for seed in range(8)] == [3] * 8
     chain = fit_chain(simulate_scanpaths(MODEL, observers=1000), 3)
     np.testing.assert_allclose(chain.transitions, STICKY, atol=0.03)
     np.testing.assert_allclose(chain.initial, START, atol=0.05)
@@ -97,9 +93,7 @@ def test_row_order_names_workers_and_other_images_change_nothing(study, seed, fo
     st.sampled_from([1, -1]),
     st.booleans(),
 )
-def test_units_origin_and_the_direction_of_y_change_nothing(
-    study, scale, dx, dy, up, whole
-):
+def test_units_origin_and_the_direction_of_y_change_nothing(study, scale, dx, dy, up, whole):
     study = study.round() if whole else study  # whole pixels make ties
     moved = study.assign(x=(study.x + dx) * scale, y=(up * study.y + dy) * scale)
     np.testing.assert_allclose(
@@ -126,9 +120,7 @@ def test_an_image_that_cannot_be_scored_says_why_and_others_go_on(spoil, reason)
     good = simulate_scanpaths(MODEL)
     result = scores(pd.concat([good, spoil(good).assign(image=2)]))
     assert result.log2_bf[0] == scores(good).log2_bf[0] and result.reason[0] == ""
-    assert (
-        np.isnan(result.log2_bf[1]) and pd.isna(result.k[1]) and reason in result.reason[1]
-    )
+    assert np.isnan(result.log2_bf[1]) and pd.isna(result.k[1]) and reason in result.reason[1]
 
 
 def test_a_diagonal_line_and_some_duplicates_are_scored():
@@ -158,14 +150,7 @@ def test_grouped_folds_keep_each_observer_whole():
 
 @pytest.mark.parametrize(
     "options",
-    [
-        {"seed": -1},
-        {"ks": []},
-        {"ks": [2.5]},
-        {"ks": [300]},
-        {"neighbours": 0},
-        {"folds": 1},
-    ],
+    [{"seed": -1}, {"ks": []}, {"ks": [2.5]}, {"ks": [300]}, {"neighbours": 0}, {"folds": 1}],
 )
 def test_bad_options_are_refused(study, options):
     with pytest.raises(ValueError, match="must be"):
@@ -178,9 +163,7 @@ def test_the_grid_refuses_other_coordinates(study, move):
         cross_validate(study.assign(x=move(study.x), y=move(study.y)), grid=True)
 
 
-@pytest.mark.parametrize(
-    ("observers", "message"), [(3000, "folds=10"), (7000, "limit is 100,000")]
-)
+@pytest.mark.parametrize(("observers", "message"), [(3000, "folds=10"), (7000, "limit is 100,000")])
 def test_sizes_beyond_the_limits_are_refused(observers, message):
     with pytest.raises(ValueError, match=message):
         cross_validate(simulate_scanpaths(MODEL, observers=observers))
@@ -198,9 +181,7 @@ def test_a_dask_cluster_gives_identical_results(study):
     }
     with Client(**local) as client, joblib.parallel_config(backend="dask"):
         assert_frame_equal(cross_validate(study), expected, check_exact=True)
-        assert sum(
-            client.run(lambda dask_worker: dask_worker.state.executed_count).values()
-        )
+        assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
 
 
 def test_fit_chain_wants_one_image(study):

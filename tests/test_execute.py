@@ -14,9 +14,7 @@ def page(code, prose):
 
 
 def test_only_an_edited_chapter_and_what_gathers_from_it_run_again(tmp_path, capsys):
-    pages = {
-        name: tmp_path / f"{name[5:]}.md" for name in ("book/index", "book/a", "book/b")
-    }
+    pages = {name: tmp_path / f"{name[5:]}.md" for name in ("book/index", "book/a", "book/b")}
     gather = "import json, os\nr = json.load(open(os.environ['GAZECHAIN_RESULTS']))"
     pages["book/index"].write_text(page(gather, "{eval}`r['book/a']['findings']`"))
     pages["book/a"].write_text(page("findings = -1", "It is {eval}`findings`."))

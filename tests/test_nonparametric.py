@@ -31,11 +31,7 @@ def test_the_simulated_blocked_null_is_the_exact_one():
 
 
 def test_tables_with_nothing_to_compare_give_one():
-    assert (
-        kruskal_test([[0, 4], [0, 3]])
-        == kruskal_test([[0, 0], [2, 3]])
-        == (0, pytest.approx(1))
-    )
+    assert kruskal_test([[0, 4], [0, 3]]) == kruskal_test([[0, 0], [2, 3]]) == (0, pytest.approx(1))
 
 
 def test_a_huge_table_is_not_enumerated():

@@ -31,9 +31,7 @@ def uniform(n, seed=0):
 def study(images=2, observers=4, length=6):
     """Simulated scanpaths of uniform points."""
     names = ["image", "observer", "order"]
-    index = pd.MultiIndex.from_product(
-        [range(n) for n in (images, observers, length)], names=names
-    )
+    index = pd.MultiIndex.from_product([range(n) for n in (images, observers, length)], names=names)
     return pd.DataFrame(uniform(len(index)), index, ["x", "y"]).reset_index()
 
 
@@ -68,9 +66,7 @@ def test_equals_the_plain_sum_at_uneven_distances(seed, n, h):
     i, j = np.nonzero(~np.eye(n, dtype=bool))
     dx, dy = np.abs(xy[i] - xy[j]).T
     weight = 1 / (rate[i] * rate[j] * (10 - dx) * (8 - dy))
-    radius = [
-        quad(lambda s, c: kernel(c - s, h) * s, max(c - h, 0), c + h, (c,))[0] for c in r
-    ]
+    radius = [quad(lambda s, c: kernel(c - s, h) * s, max(c - h, 0), c + h, (c,))[0] for c in r]
     expected = kernel(r[:, None] - np.hypot(dx, dy), h) @ weight / (2 * np.pi) / radius
     g = pair_correlation(xy, r, window=WINDOW, intensity=rate, half_width=h)
     assert_allclose(g, expected, rtol=1e-9, atol=1e-12)
@@ -92,12 +88,7 @@ def test_units_origin_axes_and_row_order_do_not_matter(scale, correction):
 def test_small_uniform_patterns_average_1_even_at_0(correction):
     groups = np.repeat(np.arange(20_000), 5)
     g = pair_correlation(
-        uniform(len(groups)),
-        R,
-        window=WINDOW,
-        half_width=1,
-        correction=correction,
-        groups=groups,
+        uniform(len(groups)), R, window=WINDOW, half_width=1, correction=correction, groups=groups
     )
     assert (abs(g.mean(axis=0) - 1) < 4 * g.std(axis=0) / np.sqrt(len(g))).all()
 

@@ -7,12 +7,7 @@ from scipy import stats
 
 from gazechain import bumps, density, predictive
 from gazechain.chain import FIRST, FOLLOWS, RESUMES
-from gazechain.predictive import (
-    CONSTANTS,
-    estimate_constants,
-    fit_predictor,
-    score_scanpaths,
-)
+from gazechain.predictive import CONSTANTS, estimate_constants, fit_predictor, score_scanpaths
 from gazechain.simulation import random_model, simulate_scanpaths
 
 ARRAY = np.array(CONSTANTS.T, order="C")
@@ -65,9 +60,7 @@ def oracle(known, path):
             kind = "jump" if step == order - 1 else "return"
             listed.append((z, 1, describe(kind, z, now, before)))
         centres, shares, features = zip(*listed)
-        shape = np.exp(
-            pd.DataFrame(features, columns=CONSTANTS.index).fillna(0) @ CONSTANTS
-        )
+        shape = np.exp(pd.DataFrame(features, columns=CONSTANTS.index).fillna(0) @ CONSTANTS)
         offsets = (target - np.array(centres)) / shape.width.to_numpy()
         heights = stats.multivariate_t([0, 0], df=6).pdf(np.c_[offsets.real, offsets.imag])
         heights /= (shape.width * spread) ** 2
@@ -103,9 +96,7 @@ def test_no_density_sees_the_future(seed, cut):
     predictor, path = fit_predictor(table.query("observer > 1")), xy(table)[:8]
     link = np.r_[FIRST, [FOLLOWS] * 7]
     whole = bumps.log_path_density(predictor.crowd, path, link, ARRAY)[0]
-    told_only_the_past = [
-        predictor.log_density(path[t], history=path[:t])[0] for t in range(8)
-    ]
+    told_only_the_past = [predictor.log_density(path[t], history=path[:t])[0] for t in range(8)]
     assert whole == pytest.approx(told_only_the_past)
 
     path[cut:], link[cut:] = path[cut:] + 99, RESUMES
@@ -175,9 +166,7 @@ def test_gradient_matches_finite_differences():
     inputs = fit_predictor(table.query("observer > 1")).crowd, xy(table)[:8], link
     gradient = bumps.log_path_density(*inputs, ARRAY)[1]
     for step, slope in zip(1e-6 * np.eye(24).reshape(24, 2, 12), gradient.ravel()):
-        up, down = (
-            bumps.log_path_density(*inputs, ARRAY + s)[0].sum() for s in (step, -step)
-        )
+        up, down = (bumps.log_path_density(*inputs, ARRAY + s)[0].sum() for s in (step, -step))
         assert slope == pytest.approx((up - down) / 2e-6, abs=1e-5)
 
 
@@ -191,9 +180,7 @@ def test_estimation_finds_order_only_where_there_is_some():
 
 
 def test_without_history_features_the_history_is_ignored():
-    without = [
-        name for name in bumps.FEATURES[1:] if name not in ("background", "crowding")
-    ]
+    without = [name for name in bumps.FEATURES[1:] if name not in ("background", "crowding")]
     table = study()
     predictor = fit_predictor(table, constants=estimate_constants(table, without=without))
     assert predictor.log_density(xy(table), history=xy(table)[:5]) == pytest.approx(

@@ -16,9 +16,7 @@ def declared(root, *extras):
 
 def test_conda_lists_what_pyproject_lists(root):
     *conda, pip = yaml.safe_load((root / "environment.yml").read_text())["dependencies"]
-    listed = {
-        line.replace("matplotlib-base", "matplotlib") for line in conda[2:] + pip["pip"]
-    }
+    listed = {line.replace("matplotlib-base", "matplotlib") for line in conda[2:] + pip["pip"]}
     assert listed == {*declared(root, "book", "lab"), "--editable ."}
 
 
@@ -27,9 +25,7 @@ def test_every_dependency_is_pinned_within_its_range_and_without_an_address(root
     pins = [Requirement(line) for line in text.splitlines() if not line.startswith("#")]
     assert "://" not in text
     for wanted in map(Requirement, declared(root, "book", "lab", "dev")):
-        versions = [
-            next(iter(pin.specifier)).version for pin in pins if pin.name == wanted.name
-        ]
+        versions = [next(iter(pin.specifier)).version for pin in pins if pin.name == wanted.name]
         assert versions and all(version in wanted.specifier for version in versions), wanted
 
 
@@ -43,14 +39,6 @@ def test_imports_run_one_way(root):
         for path in (root / "src/gazechain").glob("*.py")
     }
     graphlib.TopologicalSorter(graph).prepare()  # raises on a cycle
-    numerical = {
-        "chain",
-        "clustering",
-        "compiled",
-        "density",
-        "kmeans",
-        "nonparametric",
-        "regions",
-    }
+    numerical = {"chain", "clustering", "compiled", "density", "kmeans", "nonparametric", "regions"}
     for name in numerical:
         assert graph[name] & graph.keys() <= numerical, name

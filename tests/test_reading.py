@@ -105,17 +105,12 @@ def test_row_order_or_onset_times_keep_a_gap(read, orders):
 
 
 def test_any_layout_works_by_naming_its_columns(read):
-    text, names = (
-        "who,trial,x,gx,y\na,5,0,1,2",
-        {"observer": "WHO", "image": "trial", "x": "gx"},
-    )
+    text, names = ("who,trial,x,gx,y\na,5,0,1,2", {"observer": "WHO", "image": "trial", "x": "gx"})
     assert read(text, columns=names).iloc[0, :6].tolist() == ["a", 5, "all", 1, 1, 2]
 
 
 def test_rs_row_names_joined_files_and_thousands(read):
-    assert read('"subj" "img" "x" "y"\n"1" "a" 3 1.5 2\n"2" "a" 3 2.5 NA').x.tolist() == [
-        1.5
-    ]
+    assert read('"subj" "img" "x" "y"\n"1" "a" 3 1.5 2\n"2" "a" 3 2.5 NA').x.tolist() == [1.5]
     assert len(read("subj,img,x,y\na,1,1,2\nsubj,img,x,y\nb,1,1,2")) == 2
     assert read("subj;img;x;y\na;1;1.234;2,5\na;1;1.234,5;−2").x.tolist() == [1234, 1234.5]
     assert read('subj,img,x,y\na,1,"1,234",2.5\na,1,7,2').x.tolist() == [1234, 7]
@@ -145,10 +140,7 @@ def test_a_dataframe_is_read_and_left_alone():
         ("subj,trial,x,y\na,1,2,3", "a trial number is not an image"),
         ("subj,participant,img,x,y\na,b,1,2,3", "could be 'subj' or 'participant'"),
         ("subj,img,x,X,y\na,1,2,3,4", "could be 'x' or 'X'"),
-        (
-            "Title\nsubj,img,x,y\na,1,2,3\n\na,1,oops,3",
-            "row 5, column 'x': 'oops' is not a number",
-        ),
+        ("Title\nsubj,img,x,y\na,1,2,3\n\na,1,oops,3", "row 5, column 'x': 'oops' is not a number"),
         ("subj,img,x,y\na,1,1_0,3", "row 2, column 'x': '1_0' is not a number"),
         ("subj,img,x,y\na,1,2,-inf", "row 2, column 'y': '-inf' is not finite"),
         ("subj,img,x,y,dur\na,1,2,3,-5", "row 2, column 'duration': -5.0 is negative"),

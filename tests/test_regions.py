@@ -20,15 +20,11 @@ KS = np.arange(2, 11)
 
 def clumps(seed, n=130):
     rng = np.random.default_rng(seed)
-    return rng.uniform(-400, 400, (5, 2))[rng.integers(5, size=n)] + rng.normal(
-        0, 70, (n, 2)
-    )
+    return rng.uniform(-400, 400, (5, 2))[rng.integers(5, size=n)] + rng.normal(0, 70, (n, 2))
 
 
 def sum_of_squares(points, labels):
-    return sum(
-        points[labels == s].var(axis=0).sum() * (labels == s).sum() for s in set(labels)
-    )
+    return sum(points[labels == s].var(axis=0).sum() * (labels == s).sum() for s in set(labels))
 
 
 def test_the_objective_is_as_good_as_scikit_learns():
@@ -93,9 +89,7 @@ def test_the_mixture_is_scikit_learns_from_the_same_start(k):
         k,
         weights_init=np.bincount(start) / len(start),
         means_init=[group.mean(axis=0) for group in groups],
-        precisions_init=[
-            np.linalg.inv(np.cov(g.T, ddof=0) + 1e-6 * np.eye(2)) for g in groups
-        ],
+        precisions_init=[np.linalg.inv(np.cov(g.T, ddof=0) + 1e-6 * np.eye(2)) for g in groups],
     )
     assert (gaussian_mixture(points, [k])[0] == peer.fit_predict(points)).mean() > 0.98
 

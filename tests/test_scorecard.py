@@ -72,11 +72,4 @@ def test_simulated_data_get_no_verdict_and_no_check(monkeypatch):
 
 def test_digits():
     values = [0, 0.2, 0.0123, 1.87e-5, 9.96, 1234.5]
-    assert list(map(digits, values)) == [
-        "0.0",
-        "0.20",
-        "0.012",
-        "1.9 × 10⁻⁵",
-        "10",
-        "1,234",
-    ]
+    assert list(map(digits, values)) == ["0.0", "0.20", "0.012", "1.9 × 10⁻⁵", "10", "1,234"]

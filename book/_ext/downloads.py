@@ -102,6 +102,4 @@ def portable(page: nbformat.NotebookNode, name: str, env) -> nbformat.NotebookNo
         cells.insert(1, new_code_cell(INSTALL.format(repository())))
     for number, cell in enumerate(cells):
         cell.id = f"cell-{number}"
-    return nbformat.v4.new_notebook(
-        cells=cells, metadata={"kernelspec": page.metadata.kernelspec}
-    )
+    return nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": page.metadata.kernelspec})

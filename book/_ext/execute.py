@@ -119,10 +119,8 @@ def run(path: Path, cache: Path, inputs: str, env: dict[str, str] | None = None)
     if cache.exists() and (kept := json.loads(cache.read_text()))["key"] == key:
         return kept
 
-    start, cells = (
-        time.perf_counter(),
-        [nbformat.v4.new_code_cell(code) for code in steps],
-    )
+    start = time.perf_counter()
+    cells = [nbformat.v4.new_code_cell(code) for code in steps]
     # With no kernel folders to search, "python3" is the Python that runs this build.
     manager = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
     client = NotebookClient(
@@ -163,9 +161,7 @@ def run_book(pages: dict[str, Path], folder: Path, inputs: str) -> dict[str, Not
             return dict(zip(names, pool.map(run_one, names)))
 
     chapters = [name for name in with_code if name not in GATHERING]
-    chapters.sort(
-        key=lambda name: ("beyond" not in name, name)
-    )  # the slow ones start first
+    chapters.sort(key=lambda name: ("beyond" not in name, name))  # the slow ones start first
     results = json.dumps(run_all(chapters, inputs), indent=1)
     folder.mkdir(parents=True, exist_ok=True)
     gathered.write_text(results)

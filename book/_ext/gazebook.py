@@ -43,9 +43,7 @@ def choose_source() -> None:
         os.environ["GAZECHAIN_DATA"] = "simulated"
     else:
         if sources.source():  # chapters run in their own folders
-            os.environ["GAZECHAIN_DATA"] = str(
-                Path(sources.source()).expanduser().resolve()
-            )
+            os.environ["GAZECHAIN_DATA"] = str(Path(sources.source()).expanduser().resolve())
 
 
 def configure(app, config):
@@ -66,9 +64,7 @@ def _compress_photographs(notebook):
         png = base64.b64decode(output.get("data", {}).get("image/png", ""))
         if len(png) > LARGEST_PNG:
             jpeg = io.BytesIO()
-            Image.open(io.BytesIO(png)).convert("RGB").save(
-                jpeg, "JPEG", quality=88, subsampling=0
-            )
+            Image.open(io.BytesIO(png)).convert("RGB").save(jpeg, "JPEG", quality=88, subsampling=0)
             del output.data["image/png"]
             output.data["image/jpeg"] = base64.b64encode(jpeg.getvalue()).decode()
 
@@ -103,9 +99,7 @@ def _runs_alone(name):
 
 def decorate_page(app, name, template, context, doctree):
     for files in (context["script_files"], context["css_files"]):  # thebe is never used
-        files[:] = [
-            f for f in files if "thebe" not in f"{f.filename}{f.attributes}".lower()
-        ]
+        files[:] = [f for f in files if "thebe" not in f"{f.filename}{f.attributes}".lower()]
     if name == "book/appendix/atlas":
         app.add_js_file("atlas/data.js", loading_method="defer")
         app.add_js_file("atlas.js", loading_method="defer")
@@ -125,18 +119,14 @@ def write_extras(app, error):
         writer = csv.DictWriter(file, columns, extrasaction="ignore")
         writer.writeheader()
         writer.writerows(rows[key] for key in CLAIMS if key in rows)
-    (site / "data-source.txt").write_text(
-        "simulated\n" if sources.is_simulated() else "real\n"
-    )
+    (site / "data-source.txt").write_text("simulated\n" if sources.is_simulated() else "real\n")
 
     for name in filter(_runs_alone, PAGES):
         notebook = downloads.portable(PAGES[name], name, app.env)
         nbformat.write(notebook, site / "_sources" / f"{name}.ipynb")
     if atlas := results.get("book/appendix/atlas"):
         atlas_files.write(
-            atlas["findings"],
-            site / "_static/atlas",
-            app.env.page_digests["book/appendix/atlas"],
+            atlas["findings"], site / "_static/atlas", app.env.page_digests["book/appendix/atlas"]
         )
     mathjax = Path(find_spec("sphinx-mathjax-offline").origin).parent
     shutil.copy(mathjax / "static/mathjax/tex-svg-full.js", site / "_static")

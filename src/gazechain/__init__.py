@@ -4,6 +4,7 @@ Names load on first use, so that ``gazechain --help`` does not wait for pandas a
 """
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 _MODULES = {
@@ -20,9 +21,11 @@ __all__ = sorted(_MODULES)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module 'gazechain' has no attribute {name!r}")
-    return getattr(import_module(f"gazechain.{_MODULES[name]}"), name)
+    if name in _MODULES:
+        return getattr(import_module(f"gazechain.{_MODULES[name]}"), name)
+    if name.isidentifier() and find_spec(f"gazechain.{name}"):
+        return import_module(f"gazechain.{name}")
+    raise AttributeError(f"module 'gazechain' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -63,9 +63,7 @@ def log_path_probability(
         urns, path = posterior, states[row]
         for t in range(len(path)):
             if t == 0 or states_link[t] == FIRST:
-                urns = (
-                    posterior.copy()
-                )  # one held-out observer teaches nothing about another
+                urns = posterior.copy()  # one held-out observer teaches nothing about another
             memoryless[row, t] = markov[row, t] = _draw(urns, k + 1, path[t])
             if states_link[t] != RESUMES:
                 markov[row, t] = _draw(urns, _context(path, states_link, t, k), path[t])

@@ -36,22 +36,14 @@ def score(args: argparse.Namespace) -> int:
     """Print each image's Bayes factor as CSV."""
     output = args.output.resolve() if args.output else None
     if output and output.exists() and (not output.is_file() or output.samefile(args.file)):
-        raise ValueError(
-            f"--output {args.output} is the input or no plain file; choose another"
-        )
+        raise ValueError(f"--output {args.output} is the input or no plain file; choose another")
     if output and not output.parent.is_dir():
-        raise ValueError(
-            f"--output {args.output}: its folder does not exist; create it first"
-        )
+        raise ValueError(f"--output {args.output}: its folder does not exist; create it first")
     fixations = gazechain.read_fixations(args.file, columns=dict(args.column))
     if left_out := fixations.attrs["left_out"]:
         _tell(f"rows left out because they have no position: {left_out}")
     folds = gazechain.cross_validate(
-        fixations,
-        seed=args.seed,
-        neighbours=args.neighbours,
-        grid=args.paper,
-        folds=args.folds,
+        fixations, seed=args.seed, neighbours=args.neighbours, grid=args.paper, folds=args.folds
     )
     scores = gazechain.bayes_factors(folds)
     if unscored := scores["log2_bf"].isna().sum():
@@ -77,11 +69,7 @@ def book(args: argparse.Namespace) -> int:
         )
     packages = Path(__file__).parents[1]
     home = packages.parent if packages.name == "src" else packages / "gazechain_book"
-    for path in [
-        home / "_config.yml",
-        home / "_toc.yml",
-        *sorted((home / "book").rglob("*")),
-    ]:
+    for path in [home / "_config.yml", home / "_toc.yml", *sorted((home / "book").rglob("*"))]:
         target = args.folder / path.relative_to(home)
         if not path.is_file() or "__pycache__" in path.parts:
             continue
@@ -90,12 +78,7 @@ def book(args: argparse.Namespace) -> int:
             _replace(target, path.read_bytes())
         elif target.read_bytes() != path.read_bytes():
             _tell(f"keeping your version of {target}")
-    build = [
-        sys.executable,
-        "-c",
-        "from jupyter_book.cli.main import main; main()",
-        "build",
-    ]
+    build = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()", "build"]
     return subprocess.call([*build, args.folder.resolve(), "-W", "-n", "--keep-going"])
 
 

@@ -35,9 +35,7 @@ def hierarchical(metric: str, linkage: str) -> Clustering:
 
 
 @compiled
-def _log_component(
-    x: np.ndarray, y: np.ndarray, weight: np.ndarray, out: np.ndarray
-) -> None:
+def _log_component(x: np.ndarray, y: np.ndarray, weight: np.ndarray, out: np.ndarray) -> None:
     """Fit a Gaussian to weighted points. Fill ``out`` with the log of its share x density."""
     total, mx, my, xx, xy, yy = 1e-15, 0.0, 0.0, 0.0, 0.0, 0.0
     for i, w in enumerate(weight):
@@ -47,19 +45,15 @@ def _log_component(
     xx, yy = xx / total - mx**2 + 1e-6, yy / total - my**2 + 1e-6  # never singular
     xy = xy / total - mx * my
     determinant = xx * yy - xy**2
-    peak, half = (
-        np.log(total / len(x) / (2 * np.pi * np.sqrt(determinant))),
-        0.5 / determinant,
-    )
+    peak = np.log(total / len(x) / (2 * np.pi * np.sqrt(determinant)))
+    half = 0.5 / determinant
     for i in range(len(x)):
         dx, dy = x[i] - mx, y[i] - my
         out[i] = peak - half * (yy * dx**2 - 2 * xy * dx * dy + xx * dy**2)
 
 
 @compiled
-def _expectation_maximisation(
-    x: np.ndarray, y: np.ndarray, labels: np.ndarray
-) -> np.ndarray:
+def _expectation_maximisation(x: np.ndarray, y: np.ndarray, labels: np.ndarray) -> np.ndarray:
     k, n = labels.max() + 1, len(x)
     weights, logs, before = np.zeros((k, n)), np.empty((k, n)), -np.inf
     for i in range(n):
@@ -92,6 +86,4 @@ def gaussian_mixture(points: np.ndarray, ks: np.ndarray, seed: int = 0) -> np.nd
     """
     centred = points - points.mean(axis=0)
     x, y = np.ascontiguousarray(centred.T / (centred.std() or 1))
-    return np.array(
-        [_expectation_maximisation(x, y, row) for row in kmeans(points, ks, seed)]
-    )
+    return np.array([_expectation_maximisation(x, y, row) for row in kmeans(points, ks, seed)])

@@ -23,13 +23,7 @@ def _read_colour() -> pd.DataFrame:
 
 
 def _read_potsdam() -> pd.DataFrame:
-    names = {
-        "xpos": "x",
-        "ypos": "y",
-        "fdur": "duration",
-        "subj": "observer",
-        "fixation": "order",
-    }
+    names = {"xpos": "x", "ypos": "y", "fdur": "duration", "subj": "observer", "fixation": "order"}
     return pd.concat(
         pd.read_csv(fetch(f"potsdam/fixloc_{image}.dat"), sep="\t").assign(image=image)
         for image in range(1, DATASETS["potsdam"].images + 1)
@@ -42,9 +36,7 @@ def _read_osie() -> pd.DataFrame:
         (observer, image, *fixation)
         for image, record in enumerate(images, start=1)
         for observer, path in enumerate(record["subjects"], start=1)
-        for fixation in zip(
-            *(np.ravel(path[f"fix_{v}"]).tolist() for v in ("x", "y", "duration"))
-        )
+        for fixation in zip(*(np.ravel(path[f"fix_{v}"]).tolist() for v in ("x", "y", "duration")))
     ]
     return pd.DataFrame(rows, columns=["observer", "image", "x", "y", "duration"])
 
@@ -69,12 +61,7 @@ DATASETS = {
     ),
     "potsdam": Dataset(
         _read_potsdam,
-        (
-            1.03585769369965,
-            32.1115885046892,
-            0.828686154959722,
-            25.6892708037514,
-        ),  # range.dat
+        (1.03585769369965, 32.1115885046892, 0.828686154959722, 25.6892708037514),  # range.dat
         30,
         {"all": list(range(1, 36))},
         27,
@@ -85,9 +72,7 @@ DATASETS = {
 
 def _dataset(name: str) -> Dataset:
     if name not in DATASETS:
-        raise ValueError(
-            f"no data set is called {name!r}: choose from {', '.join(DATASETS)}"
-        )
+        raise ValueError(f"no data set is called {name!r}: choose from {', '.join(DATASETS)}")
     return DATASETS[name]
 
 

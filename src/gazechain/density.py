@@ -61,9 +61,7 @@ def _log_density_at(points: np.ndarray, x: float, y: float, hx: float, hy: float
     for i in range(len(points)):
         largest = max(largest, exponent(i))
     for i in range(len(points)):
-        total += np.exp(
-            max(exponent(i) - largest, -45)
-        )  # anything less is lost to rounding
+        total += np.exp(max(exponent(i) - largest, -45))  # anything less is lost to rounding
     return largest + np.log(total * per_hx * per_hy / (2 * np.pi * len(points)))
 
 
@@ -78,11 +76,7 @@ def log_density(points: np.ndarray, at: np.ndarray, widths: np.ndarray) -> np.nd
 
 @compiled
 def log_region_density(
-    ks: np.ndarray,
-    points: np.ndarray,
-    labels: np.ndarray,
-    at: np.ndarray,
-    states: np.ndarray,
+    ks: np.ndarray, points: np.ndarray, labels: np.ndarray, at: np.ndarray, states: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Log density of each row of ``at`` under the region that ``states`` assigns it to.
 
@@ -91,7 +85,7 @@ def log_region_density(
     """
     result, smallest = np.empty(states.shape), np.empty(len(ks), np.int64)
     by_x, by_y = np.argsort(points[:, 0].copy()), np.argsort(points[:, 1].copy())
-    members, ys = (np.empty((max(ks), len(points), 2)), np.empty((max(ks), len(points))))
+    members, ys = np.empty((max(ks), len(points), 2)), np.empty((max(ks), len(points)))
     for row, k in enumerate(ks):
         # Dealing sorted points to their regions leaves each region sorted.
         size, filled = np.zeros((2, k), np.int64)

@@ -79,9 +79,7 @@ def hold_out(
         else:
             states = nearest_neighbours(ks, known, labels, new, neighbours)
         heights, smallest = log_region_density(ks, known, labels, read_at[test], states)
-        chances = log_path_probability(
-            ks, labels, paths.link[~test], states, paths.link[test]
-        )
+        chances = log_path_probability(ks, labels, paths.link[~test], states, paths.link[test])
         parts.append((states, heights, *chances, smallest[:, None]))
 
     scored = np.argsort(fold, kind="stable")[np.count_nonzero(fold < 0) :]
@@ -183,9 +181,7 @@ def cross_validate(
         ("folds", folds, 2),
     ]:
         if value is not None and (not isinstance(value, int | np.integer) or value < least):
-            raise ValueError(
-                f"{name} must be a whole number of at least {least}, not {value}"
-            )
+            raise ValueError(f"{name} must be a whole number of at least {least}, not {value}")
     images = split_images(fixations)
     for paths in images:
         _check_size(paths, folds)
@@ -212,14 +208,11 @@ def bayes_factors(folds: pd.DataFrame) -> pd.DataFrame:
     groups = markov.groupby([*image, "k"])
     # bincount keeps a NaN, and its last digit does not depend on the other groups.
     group, sizes = groups.ngroup(), groups.size()
-    means = pd.DataFrame(
-        {p: np.bincount(group, markov[p]) / sizes for p in parts}
-    ).reset_index()
+    means = pd.DataFrame({p: np.bincount(group, markov[p]) / sizes for p in parts}).reset_index()
     best = means.sort_values([*image, "log2_bf", "k"]).drop_duplicates(image)
     failures = markov[markov["log2_bf"].isna()].sort_values("k", kind="stable")
     scores = best.merge(failures.drop_duplicates(image)[[*image, "reason"]], how="left")
     scored = scores["log2_bf"].notna()
     return scores.assign(
-        k=scores["k"].astype("Int64").where(scored),
-        reason=scores["reason"].mask(scored, ""),
+        k=scores["k"].astype("Int64").where(scored), reason=scores["reason"].mask(scored, "")
     )

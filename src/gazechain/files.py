@@ -18,27 +18,19 @@ def _split(text: bytes, delimiter: str) -> Rows:
     lines = io.TextIOWrapper(io.BytesIO(text), "utf-8")
     reader, number = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 1
     for row in reader:
-        if (
-            reader.line_num > number and len(row) > 1
-        ):  # a note of several lines, or lost rows?
+        if reader.line_num > number and len(row) > 1:  # a note of several lines, or lost rows?
             swallowed = max(cell.partition("\n")[2].count(delimiter) for cell in row)
             if swallowed >= max(3, len(row) - 1):
-                raise ValueError(
-                    f"row {number} opens a quote that runs over other rows; close it"
-                )
+                raise ValueError(f"row {number} opens a quote that runs over other rows; close it")
         yield number, row
         number = reader.line_num + 1
 
 
 def _text_layouts(path: Path) -> list[Rows]:
     """The file's numbered rows, once for each delimiter that it might use."""
-    text = UnicodeDammit(
-        path.read_bytes(), user_encodings=["utf-8", "cp1252"]
-    ).unicode_markup
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
     if text is None or "\0" in text:
-        raise ValueError(
-            "this is not a text file or an xlsx workbook; save it as CSV or xlsx"
-        )
+        raise ValueError("this is not a text file or an xlsx workbook; save it as CSV or xlsx")
 
     encoded = text.encode()
     return [_split(encoded, delimiter) for delimiter in ",\t;| "]
@@ -50,9 +42,7 @@ def _sheets(path: Path) -> list[Rows]:
     try:
         book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), True, data_only=True)
     except (KeyError, OSError, zipfile.BadZipFile) as error:
-        raise ValueError(
-            "this archive is not an xlsx workbook; save it as CSV or xlsx"
-        ) from error
+        raise ValueError("this archive is not an xlsx workbook; save it as CSV or xlsx") from error
     for sheet in book.worksheets:
         sheet.reset_dimensions()  # some programs record the wrong size
     return [
@@ -61,9 +51,7 @@ def _sheets(path: Path) -> list[Rows]:
     ]
 
 
-def find_table(
-    path: Path, score: Callable[[Sequence[str]], float]
-) -> tuple[list[str], Rows]:
+def find_table(path: Path, score: Callable[[Sequence[str]], float]) -> tuple[list[str], Rows]:
     """Return the header and the rows under it. The header is the row that scores highest.
 
     ``score`` is 1 for a row that names every required column. Rows are padded to the

@@ -8,7 +8,7 @@ import pandas as pd
 from gazechain.chain import PRIOR, count_states
 from gazechain.kmeans import kmeans
 from gazechain.regions import Clustering, centres
-from gazechain.scanpaths import Scanpaths, split_images
+from gazechain.scanpaths import Scanpaths, only_image, split_images
 
 
 @dataclass(frozen=True)
@@ -37,17 +37,10 @@ def _posterior_mean(counts: np.ndarray) -> np.ndarray:
 
 
 def fit_chain(
-    fixations: pd.DataFrame | Scanpaths,
-    k: int,
-    *,
-    seed: int = 0,
-    clustering: Clustering = kmeans,
+    fixations: pd.DataFrame | Scanpaths, k: int, *, seed: int = 0, clustering: Clustering = kmeans
 ) -> Chain:
     """Fit k regions and a Markov chain to the fixations on one image in one condition."""
-    images = [fixations] if isinstance(fixations, Scanpaths) else split_images(fixations)
-    if len(images) > 1:
-        raise ValueError(f"select one image in one condition; this table has {len(images)}")
-    paths = images[0]
+    paths = fixations if isinstance(fixations, Scanpaths) else only_image(split_images(fixations))
     if not 1 <= k <= len(np.unique(paths.points, axis=0)):
         raise ValueError(f"k must be from 1 to the number of distinct positions, not {k}")
     labels = clustering(paths.points, np.array([k]), seed)[0]

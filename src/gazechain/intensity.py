@@ -144,12 +144,7 @@ def intensity_grid(
 
 
 def draw_points(
-    points: ArrayLike,
-    size: int,
-    *,
-    window: ArrayLike,
-    sigma: ArrayLike,
-    rng: np.random.Generator,
+    points: ArrayLike, size: int, *, window: ArrayLike, sigma: ArrayLike, rng: np.random.Generator
 ) -> np.ndarray:
     """Draw from Diggle's intensity: pick points, and jitter them inside the window."""
     xy, widths = checked_points(points, window, 1), _widths(sigma)

@@ -58,9 +58,7 @@ def _cheapest(
 
 
 @compiled
-def _hartigan(
-    x: np.ndarray, y: np.ndarray, n: int, start: np.ndarray
-) -> tuple[np.ndarray, float]:
+def _hartigan(x: np.ndarray, y: np.ndarray, n: int, start: np.ndarray) -> tuple[np.ndarray, float]:
     """Improve on the centres ``start`` until no move helps; return labels and their cost."""
     regions = np.zeros((len(start), 7))
     label, best = np.zeros(len(x), np.int32), np.zeros(len(x), np.int32)
@@ -140,9 +138,7 @@ def _standardise(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray
             scale = max(scale, abs(offsets[axis, i]))
     key = np.empty(n)  # by x, and then by y
     for i in range(n):
-        key[i] = np.float32(offsets[0, i] / scale) + 1e-9 * np.float32(
-            offsets[1, i] / scale
-        )
+        key[i] = np.float32(offsets[0, i] / scale) + 1e-9 * np.float32(offsets[1, i] / scale)
     order = np.argsort(key)
     x, y = np.zeros(n + -n % 16, np.float32), np.zeros(n + -n % 16, np.float32)
     for i, j in enumerate(order):

@@ -31,9 +31,7 @@ def _exact_null(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     rows = np.indices(totals[:-1] + 1).reshape(len(totals) - 1, -1).T
     rows = np.column_stack([rows, n - rows.sum(axis=1)])
     rows = rows[(rows[:, -1] >= 0) & (rows[:, -1] <= totals[-1])]
-    values, which = np.unique(
-        kruskal_statistic(rows, totals).round(11), return_inverse=True
-    )
+    values, which = np.unique(kruskal_statistic(rows, totals).round(11), return_inverse=True)
     return values, np.bincount(which, stats.multivariate_hypergeom.pmf(rows, totals, n))
 
 
@@ -97,9 +95,7 @@ def sheather_jones(values: np.ndarray, *, bins: int | None = None) -> float:
     def roughness(h: float, derivative: int) -> float:
         """Estimate the integral of the squared 2nd or 3rd derivative of the density."""
         hermite, z = np.polynomial.HermiteE.basis(2 * derivative), gaps / h
-        total = 2 * (hermite(z) * stats.norm.pdf(z)).sum() + n * hermite(
-            0
-        ) * stats.norm.pdf(0)
+        total = 2 * (hermite(z) * stats.norm.pdf(z)).sum() + n * hermite(0) * stats.norm.pdf(0)
         return abs(total) / (n * (n - 1) * h ** (2 * derivative + 1))
 
     second = roughness(1.24 * scale * n ** (-1 / 7), 2)

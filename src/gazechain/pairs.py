@@ -63,12 +63,7 @@ def _curves(
 
 
 def scanpath_curves(
-    fixations: pd.DataFrame,
-    r: ArrayLike,
-    *,
-    window: Windows,
-    sigma: float,
-    half_width: float,
+    fixations: pd.DataFrame, r: ArrayLike, *, window: Windows, sigma: float, half_width: float
 ) -> pd.DataFrame:
     """The two-step pair correlation: a row per scanpath and a column per distance.
 
@@ -149,9 +144,7 @@ def control_curves(
         box = _window(window, paths.image)
         xy, rows = _draw(paths, control, box, replicates, seed)
         patterns = xy if rows is None else [paths.points]
-        density = np.array(
-            [intensity.kernel_density(p, window=box, sigma=sigma) for p in patterns]
-        )
+        density = np.array([intensity.kernel_density(p, window=box, sigma=sigma) for p in patterns])
         if rows is not None:  # a shuffle leaves the image's intensity as it was
             density = density[0, rows]
         g = _curves(paths, xy, density, r, window=box, half_width=half_width)

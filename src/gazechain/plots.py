@@ -64,9 +64,7 @@ def draw_fixations(
     ax.scatter(x, y, s=size, c=colours, edgecolors="black", linewidths=0.5, zorder=3)
 
 
-def _draw_number(
-    ax: Axes, at: Sequence[float], number: int, colour: str, size: int
-) -> None:
+def _draw_number(ax: Axes, at: Sequence[float], number: int, colour: str, size: int) -> None:
     disc = {"boxstyle": "circle", "facecolor": colour, "edgecolor": "black"}
     look: dict = {"ha": "center", "va": "center", "color": "black", "zorder": 5}
     ax.text(at[0], at[1], str(number), bbox=disc, fontsize=size, **look)

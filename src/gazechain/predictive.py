@@ -15,7 +15,7 @@ from scipy.optimize import minimize
 
 from gazechain import bumps, density
 from gazechain.chain import FIRST, FOLLOWS
-from gazechain.scanpaths import Scanpaths, map_images, split_images
+from gazechain.scanpaths import Scanpaths, map_images, only_image, split_images
 from gazechain.table import fixation_table
 
 MAX_FIXATIONS = 10_000  # on one image in one condition
@@ -111,9 +111,7 @@ def score_scanpaths(
     return pd.DataFrame([row for rows in scored for row in rows], columns=names)
 
 
-def estimate_constants(
-    fixations: pd.DataFrame, *, without: Iterable[str] = ()
-) -> pd.DataFrame:
+def estimate_constants(fixations: pd.DataFrame, *, without: Iterable[str] = ()) -> pd.DataFrame:
     """Find the constants that best predict each scanpath from the other observers.
 
     The features named in ``without`` are left out. The search starts from a plain
@@ -160,9 +158,7 @@ def estimate_constants(
     slopes -= slopes.mean(axis=0)
     curvature = slopes.T @ slopes / size + 0.01 * np.eye(free.sum())
     axes = np.linalg.inv(np.linalg.cholesky(curvature)).T
-    best = minimize(
-        loss, np.zeros(free.sum()), jac=True, method="L-BFGS-B", options={"ftol": 1e-5}
-    )
+    best = minimize(loss, np.zeros(free.sum()), jac=True, method="L-BFGS-B", options={"ftol": 1e-5})
     return pd.DataFrame(constants(axes @ best.x).T, CONSTANTS.index, CONSTANTS.columns)
 
 
@@ -197,15 +193,11 @@ class Predictor:
         mixture = self._next(_positions("history", history))
         return bumps.log_mixture(*mixture, _positions("at", at))
 
-    def simulate(
-        self, *, observers: int = 10, length: int = 15, seed: int = 0
-    ) -> pd.DataFrame:
+    def simulate(self, *, observers: int = 10, length: int = 15, seed: int = 0) -> pd.DataFrame:
         """Draw new scanpaths as a fixation table, with no durations and no window."""
         for name, value in [("observers", observers), ("length", length)]:
             if not isinstance(value, int | np.integer) or value < 1:
-                raise ValueError(
-                    f"{name} must be a whole number of at least 1, not {value}"
-                )
+                raise ValueError(f"{name} must be a whole number of at least 1, not {value}")
         rng, points = np.random.default_rng(seed), np.empty((observers, length, 2))
         for path in points:
             for t in range(length):
@@ -216,22 +208,14 @@ class Predictor:
         table = pd.DataFrame(points.reshape(-1, 2), columns=["x", "y"])
         return fixation_table(
             table.assign(
-                observer=table.index // length + 1,
-                image=self.paths.image,
-                condition="simulated",
+                observer=table.index // length + 1, image=self.paths.image, condition="simulated"
             )
         )
 
 
-def fit_predictor(
-    fixations: pd.DataFrame, *, constants: pd.DataFrame | None = None
-) -> Predictor:
+def fit_predictor(fixations: pd.DataFrame, *, constants: pd.DataFrame | None = None) -> Predictor:
     """Fit the model to the fixations on one image in one condition."""
-    paths, *others = _split(fixations)
-    if others:
-        raise ValueError(
-            f"select one image in one condition; this table has {len(others) + 1}"
-        )
+    paths = only_image(_split(fixations))
     if np.isnan(density.bandwidth(paths.points)).any():
         raise ValueError(f"image {paths.image} has {NO_SPREAD}")
     return Predictor(paths, bumps.gather(paths.points, paths.link), _as_array(constants))

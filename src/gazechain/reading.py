@@ -42,21 +42,7 @@ NAMES = {
         currentfixduration""",
     "trial": "trial trialid trialindex trialnumber trialnr",
 }
-MISSING = [
-    "",
-    ".",
-    "-",
-    "NA",
-    "na",
-    "N/A",
-    "n/a",
-    "#N/A",
-    "NaN",
-    "nan",
-    "NULL",
-    "null",
-    "None",
-]
+MISSING = ["", ".", "-", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None"]
 _SPACED = "([0-9])[ \xa0\u202f]([0-9]{3}(?:[.,]|$))"  # as in 1 234,5
 _THOUSANDS = r"[-+]?[1-9]\d{{0,2}}(?:[{0}]\d{{3}})+"
 
@@ -67,10 +53,8 @@ def _plain(name: object) -> str:
 
 def _candidates(header: Sequence, chosen: Mapping[str, str]) -> dict[str, list[int]]:
     """For each of our columns, the positions in ``header`` that could be it."""
-    names, plain = (
-        [str(name).strip() for name in header],
-        [_plain(name) for name in header],
-    )
+    names = [str(name).strip() for name in header]
+    plain = [_plain(name) for name in header]
     found = {
         role: [i for i, name in enumerate(names) if name == wanted]
         or [i for i, name in enumerate(names) if name.casefold() == wanted.casefold()]
@@ -78,9 +62,7 @@ def _candidates(header: Sequence, chosen: Mapping[str, str]) -> dict[str, list[i
     }
     taken = {i for positions in found.values() for i in positions}
     usual = {
-        role: [
-            i for i, name in enumerate(plain) if name in aliases.split() and i not in taken
-        ]
+        role: [i for i, name in enumerate(plain) if name in aliases.split() and i not in taken]
         for role, aliases in NAMES.items()
     }
     return usual | found
@@ -89,18 +71,15 @@ def _candidates(header: Sequence, chosen: Mapping[str, str]) -> dict[str, list[i
 def _positions(header: Sequence, chosen: Mapping[str, str]) -> dict[str, int]:
     found = _candidates(header, chosen)
     for role in COLUMNS:
-        remedy = (
-            f"name it with --column {role}=NAME, or columns={{{role!r}: NAME}} in Python"
-        )
+        remedy = f"name it with --column {role}=NAME, or columns={{{role!r}: NAME}} in Python"
         if len(found[role]) > 1:
             rivals = " or ".join(repr(header[i]) for i in found[role])
             raise ValueError(f"the {role} column could be {rivals}; {remedy}")
         if not found[role] and (role in REQUIRED or role in chosen):
             wanted = f"column {chosen[role]!r}" if role in chosen else f"{role} column"
-            trial = role == "image" and found["trial"]
-            hint = " (a trial number is not an image: trials may come in any order)" * bool(
-                trial
-            )
+            hint = ""
+            if role == "image" and found["trial"]:
+                hint = " (a trial number is not an image: trials may come in any order)"
             raise ValueError(f"no {wanted} among {list(header)[:30]}{hint}; {remedy}")
     return {role: positions[0] for role, positions in found.items() if positions}
 
@@ -150,9 +129,7 @@ def _with_decimal_points(cells: pd.DataFrame) -> pd.DataFrame:
             other = "." if sure[1] == "," else ","
             strays = values[values.str.contains(other, regex=False, na=False)]
             grouped = strays.str.fullmatch(_THOUSANDS.format(other) + r"(?:[.,]\d*)?")
-            problem = (
-                f"does not fit the decimal mark of {sure[0]!r}; use one mark throughout"
-            )
+            problem = f"does not fit the decimal mark of {sure[0]!r}; use one mark throughout"
             refuse(~grouped, strays, problem)
             values = values.str.replace(other, "")
         elif (marked := values.str.fullmatch(unsure, na=False)).sum() < values.count():
@@ -175,9 +152,7 @@ def _finish(frame: pd.DataFrame) -> pd.DataFrame:
     keys = [name for name in SCANPATH if name in frame]
     if "trial" in frame:
         first = frame.groupby(keys)["trial"].transform("first")
-        problem = (
-            f"is a second trial of one image by one observer in one condition; {TWICE}"
-        )
+        problem = f"is a second trial of one image by one observer in one condition; {TWICE}"
         refuse(
             first.notna() & frame["trial"].notna() & (frame["trial"] != first),
             frame["trial"],
@@ -209,9 +184,7 @@ def read_fixations(
         frame = frame.rename_axis(index=[None] * frame.index.nlevels)
         texts = frame.filter(NUMBERS).select_dtypes(exclude="number")
         if len(texts.columns):
-            frame = frame.assign(
-                **_with_decimal_points(texts.astype(str).where(texts.notna(), ""))
-            )
+            frame = frame.assign(**_with_decimal_points(texts.astype(str).where(texts.notna(), "")))
         return _finish(frame)
 
     def share_found(row: Sequence[str]) -> float:
@@ -221,9 +194,7 @@ def read_fixations(
     try:
         header, rows = find_table(Path(source).expanduser(), share_found)
         cells = _gather(header, rows, _positions(header, chosen))
-        names = {
-            name: _identifiers(cells[name]) for name in cells.columns.difference(NUMBERS)
-        }
+        names = {name: _identifiers(cells[name]) for name in cells.columns.difference(NUMBERS)}
         return _finish(_with_decimal_points(cells.filter(NUMBERS)).assign(**names))
     except (ValueError, csv.Error) as error:
         raise ValueError(f"{source}: {error}") from None

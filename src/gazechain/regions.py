@@ -50,10 +50,8 @@ def nearest_neighbours(
     A tied vote goes to the tied region with the nearest voter.
     """
     states = np.zeros((len(ks), len(at)), np.int64)
-    votes, voters = (
-        np.zeros(ks.max(), np.int64),
-        np.empty(min(neighbours, len(points)), np.int64),
-    )
+    votes = np.zeros(ks.max(), np.int64)
+    voters = np.empty(min(neighbours, len(points)), np.int64)
     for t in range(len(at)):
         distance = (points[:, 0] - at[t, 0]) ** 2 + (points[:, 1] - at[t, 1]) ** 2
         for v in range(len(voters)):

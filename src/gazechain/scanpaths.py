@@ -30,7 +30,7 @@ def split_images(fixations: pd.DataFrame) -> list[Scanpaths]:
     """Validate a fixation table and cut it into one piece per image and condition."""
     table = fixation_table(fixations)
     image, condition = table["image"].to_numpy(), table["condition"].to_numpy()
-    observer, duration = (table["observer"].to_numpy(), table["duration"].to_numpy().copy())
+    observer, duration = table["observer"].to_numpy(), table["duration"].to_numpy().copy()
     points = np.column_stack([table["x"], table["y"]])
 
     new_image = np.r_[True, (image[1:] != image[:-1]) | (condition[1:] != condition[:-1])]
@@ -51,6 +51,13 @@ def split_images(fixations: pd.DataFrame) -> list[Scanpaths]:
         )
         for a, b in zip(edges[:-1], edges[1:])
     ]
+
+
+def only_image(images: list[Scanpaths]) -> Scanpaths:
+    """The one image that a model is to be fitted to."""
+    if len(images) > 1:
+        raise ValueError(f"select one image in one condition; this table has {len(images)}")
+    return images[0]
 
 
 def map_images(

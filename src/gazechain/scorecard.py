@@ -30,9 +30,7 @@ def _fill(name: str, values: ArrayLike, least: int = 2) -> list[str]:
         shape = Decimal(text.lstrip("<")).as_tuple()
         if text.startswith("<"):
             below = value <= float(text[1:])
-            texts.append(
-                f"< {digits(float(text[1:]), 1)}" if below else f"= {digits(value)}"
-            )
+            texts.append(f"< {digits(float(text[1:]), 1)}" if below else f"= {digits(value)}")
         elif kind in ("p", "bf"):
             texts.append(digits(value, max(least, len(shape.digits))))
         else:
@@ -96,9 +94,7 @@ def to_html(rows: list[dict[str, str]]) -> str:
         )
     head = "".join(f"<th>{name}</th>" for name in ("Claim", "Printed", "Ours", "Verdict"))
     body = "".join(lines).replace("<small></small>", "")
-    return (
-        f'<table class="claims"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>'
-    )
+    return f'<table class="claims"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>'
 
 
 class Shown(list):
@@ -114,9 +110,7 @@ class Scorecard:
     def __init__(self) -> None:
         self.rows: dict[str, dict[str, str]] = {}
 
-    def _add(
-        self, name: str, computed: str, result: str, note: str, spread: str = ""
-    ) -> None:
+    def _add(self, name: str, computed: str, result: str, note: str, spread: str = "") -> None:
         self.rows[name] = {
             "id": name,
             "section": CLAIMS[name]["section"],
@@ -137,9 +131,7 @@ class Scorecard:
         The claim is an erratum if those agree with the printed ones better than ours do.
         """
         result, template = verdict(name, runs), CLAIMS[name]["printed"]
-        if slip is not None and VERDICTS.index(verdict(name, slip)) < VERDICTS.index(
-            result
-        ):
+        if slip is not None and VERDICTS.index(verdict(name, slip)) < VERDICTS.index(result):
             result = "erratum"
         table = np.reshape(runs, (-1, len(printed_values(name))))
         ends = zip(_fill(name, table.min(axis=0)), _fill(name, table.max(axis=0)))
@@ -158,9 +150,7 @@ class Scorecard:
 
     def show(self, *prefixes: str) -> Shown:
         """The recorded claims whose ids start with one of ``prefixes``, or all of them."""
-        return Shown(
-            row for name, row in self.rows.items() if name.startswith(prefixes or "")
-        )
+        return Shown(row for name, row in self.rows.items() if name.startswith(prefixes or ""))
 
 
 def tally(rows: list[dict[str, str]]) -> str:

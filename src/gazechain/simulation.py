@@ -21,10 +21,7 @@ class MarkovModel(NamedTuple):
 
 
 def simulate_states(
-    initial: np.ndarray,
-    transitions: np.ndarray,
-    shape: tuple[int, int],
-    rng: np.random.Generator,
+    initial: np.ndarray, transitions: np.ndarray, shape: tuple[int, int], rng: np.random.Generator
 ) -> np.ndarray:
     """Draw a Markov chain's states, as an array of shape (paths, steps)."""
     states, chances = np.empty(shape, int), np.asarray(initial)
@@ -36,9 +33,7 @@ def simulate_states(
 
 
 def _draw(model: MarkovModel, lengths: np.ndarray, rng: np.random.Generator) -> dict:
-    states = simulate_states(
-        model.initial, model.transitions, (len(lengths), lengths.max()), rng
-    )
+    states = simulate_states(model.initial, model.transitions, (len(lengths), lengths.max()), rng)
     path, step = np.nonzero(np.arange(lengths.max()) < lengths[:, None])
     x, y = rng.normal(np.asarray(model.centres)[states[path, step]], model.spread).T
     duration = np.ceil(rng.gamma(3, 90, len(path)))

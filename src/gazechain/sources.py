@@ -18,8 +18,7 @@ ADDRESSES = {
     "4a467890fcb40a2fec04cdded552760942bac7a4/data/eye",
 }
 CHECKSUMS = dict(
-    line.split()
-    for line in Path(__file__).with_name("checksums.txt").read_text().splitlines()
+    line.split() for line in Path(__file__).with_name("checksums.txt").read_text().splitlines()
 )
 _WAYS = (
     "Leave GAZECHAIN_DATA unset to download the data, set it to a folder that holds them, "

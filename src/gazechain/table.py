@@ -50,9 +50,8 @@ def fixation_table(frame: pd.DataFrame) -> pd.DataFrame:
     jump that they leave in ``order`` marks a gap, which no transition crosses.
     """
     for name in COLUMNS:
-        if (count := list(frame.columns).count(name)) > 1 or (
-            name in REQUIRED and not count
-        ):
+        count = list(frame.columns).count(name)
+        if count > 1 or (name in REQUIRED and not count):
             raise ValueError(
                 f"the table needs one column {name!r}, and has {list(frame.columns)}; "
                 "rename its columns, or pass it to read_fixations"
@@ -61,11 +60,7 @@ def fixation_table(frame: pd.DataFrame) -> pd.DataFrame:
     table = frame.assign(**{k: v for k, v in absent.items() if k not in frame})[COLUMNS]
     table = table.rename_axis(index=[None] * table.index.nlevels).assign(
         **{name: to_numbers(table[name]) for name in NUMBERS},
-        **{
-            name: table[name].to_numpy()
-            for name in SCANPATH
-            if table[name].dtype == "category"
-        },
+        **{name: table[name].to_numpy() for name in SCANPATH if table[name].dtype == "category"},
     )
     if "order" not in frame:
         table["order"] = _order_of_rows(table)
@@ -76,24 +71,14 @@ def fixation_table(frame: pd.DataFrame) -> pd.DataFrame:
     for name in [*SCANPATH, "order"]:
         empty = pd.Series("", table.index, name=name)
         refuse(table[name].isna(), empty, "is empty; fill it in, or remove the row")
-    refuse(
-        table["order"] % 1 != 0, table["order"], "is not whole; number fixations 1, 2, 3"
-    )
-    refuse(
-        table["duration"] < 0, table["duration"], "is negative; correct or empty the cell"
-    )
+    refuse(table["order"] % 1 != 0, table["order"], "is not whole; number fixations 1, 2, 3")
+    refuse(table["duration"] < 0, table["duration"], "is negative; correct or empty the cell")
     table = table.astype({"order": int}).sort_values([*SCANPATH, "order"])
 
     steps = order_steps(table)
-    refuse(
-        steps == 0,
-        table["image"],
-        f"is seen twice by one observer in one condition; {TWICE}",
-    )
+    refuse(steps == 0, table["image"], f"is seen twice by one observer in one condition; {TWICE}")
     if not (steps == 1).any():
-        refuse(
-            steps > 1, table["order"], "skips, as every step does; number fixations 1, 2, 3"
-        )
+        refuse(steps > 1, table["order"], "skips, as every step does; number fixations 1, 2, 3")
     table.attrs["left_out"] = frame.attrs.get("left_out", 0) + len(frame) - len(table)
     return table.reset_index(drop=True)
 

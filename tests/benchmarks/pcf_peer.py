@@ -94,9 +94,7 @@ def measure() -> list[dict]:
         seconds, g = ours(*job)
         rows.append({"size": size, "seconds": seconds, "peer_seconds": peer(*job, g)})
     fresh = json.loads(subprocess.check_output([sys.executable, __file__, "largest"]))
-    rows.append(
-        {"size": "100,000 points, r to 0.1 of the side", "peer_seconds": None} | fresh
-    )
+    rows.append({"size": "100,000 points, r to 0.1 of the side", "peer_seconds": None} | fresh)
     return [{"task": "Pair correlation", "peer": PEER} | row for row in rows]
 
 

@@ -42,15 +42,11 @@ def seconds(function, *args, repeats=3, **options):
 
 
 def row(task, size, ours, peer=None, peer_seconds=None, **more):
-    return dict(
-        task=task, size=size, seconds=ours, peer=peer, peer_seconds=peer_seconds, **more
-    )
+    return dict(task=task, size=size, seconds=ours, peer=peer, peer_seconds=peer_seconds, **more)
 
 
 def score(table, n_jobs=1, **options):
-    return gazechain.bayes_factors(
-        gazechain.cross_validate(table, n_jobs=n_jobs, **options)
-    )
+    return gazechain.bayes_factors(gazechain.cross_validate(table, n_jobs=n_jobs, **options))
 
 
 def study(images, observers):
@@ -80,9 +76,7 @@ def sweep():
     colour = gazechain.load_dataset("colour")
     ours, peak = in_fresh_process(gazechain.load_dataset, "colour")
     plain = seconds(plain_loop.sweep, colour, repeats=1)
-    yield row(
-        "Sweep, one core", "colour: 180 images", ours, "plain loop", plain, peak_mb=peak
-    )
+    yield row("Sweep, one core", "colour: 180 images", ours, "plain loop", plain, peak_mb=peak)
     one, two = (seconds(score, colour, n_jobs=n, repeats=5) for n in (1, 2))
     yield row("Sweep, two cores", "colour: 180 images", two, "one core", one)
     for name, images in [("colour", 1), ("potsdam", 2), ("osie", 10)]:
@@ -101,9 +95,7 @@ def methods():
         "Gaussian mixture": {"clustering": gaussian_mixture},
     }
     for linkage in ("ward", "complete", "average"):
-        choices[f"Hierarchical, {linkage}"] = {
-            "clustering": hierarchical("euclidean", linkage)
-        }
+        choices[f"Hierarchical, {linkage}"] = {"clustering": hierarchical("euclidean", linkage)}
     tables = {
         "colour: 180 images": gazechain.load_dataset("colour"),
         "potsdam: 5 images": gazechain.load_dataset("potsdam").query("image <= 5"),
@@ -165,9 +157,7 @@ def files():
             if images == 3:
                 os.environ["NUMBA_CACHE_DIR"] = f"{folder}/empty"
                 yield row(
-                    "gazechain score, first ever",
-                    size,
-                    seconds(command, "score", path, repeats=1),
+                    "gazechain score, first ever", size, seconds(command, "score", path, repeats=1)
                 )
                 del os.environ["NUMBA_CACHE_DIR"]
 
@@ -189,44 +179,28 @@ def machine():
     info = Path("/proc/cpuinfo")
     lines = info.read_text().splitlines() if info.exists() else []
     names = [line.partition(":")[2].strip() for line in lines if "model name" in line]
-    libraries = [
-        "numpy",
-        "numba",
-        "scipy",
-        "pandas",
-        "scikit-learn",
-        "statsmodels",
-        "jupyter-book",
-    ]
+    libraries = ["numpy", "numba", "scipy", "pandas", "scikit-learn", "statsmodels", "jupyter-book"]
     return {
         "processor": names[0] if names else platform.processor(),
         "cores": cpu_count(),
         "system": platform.system(),
-        "versions": {"Python": platform.python_version()}
-        | {n: version(n) for n in libraries},
+        "versions": {"Python": platform.python_version()} | {n: version(n) for n in libraries},
     }
 
 
 if __name__ == "__main__":
     if is_simulated():
         sys.exit("The benchmarks need the real data.")
-    parts = {
-        part.__name__: part for part in (sweep, methods, models, scale, pairs, files, book)
-    }
+    parts = {part.__name__: part for part in (sweep, methods, models, scale, pairs, files, book)}
     results = json.loads(OUTPUT.read_text()) if OUTPUT.exists() else {}
     for name in sys.argv[1:] or parts:
         results[name] = []
         for result in parts[name]():
             results[name].append(
-                {
-                    k: float(f"{v:.4g}") if isinstance(v, float) else v
-                    for k, v in result.items()
-                }
+                {k: float(f"{v:.4g}") if isinstance(v, float) else v for k, v in result.items()}
             )
             line = f"{result['task']:38} {result['size']:36} {result['seconds']:9.3f} s"
             if result["peer_seconds"]:
-                line += (
-                    f"  {result['peer_seconds'] / result['seconds']:.3g} x {result['peer']}"
-                )
+                line += f"  {result['peer_seconds'] / result['seconds']:.3g} x {result['peer']}"
             print(line, flush=True)
         OUTPUT.write_text(json.dumps(results | {"machine": machine()}, indent=1) + "\n")

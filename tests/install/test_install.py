@@ -35,19 +35,9 @@ def install(home, root, *what):
 
 
 def check_score(home, study, **settings):
-    run(
-        home / "env/bin/gazechain",
-        "score",
-        "study.csv",
-        "-o",
-        "out.csv",
-        cwd=home,
-        **settings,
-    )
+    run(home / "env/bin/gazechain", "score", "study.csv", "-o", "out.csv", cwd=home, **settings)
     expected = bayes_factors(cross_validate(study)).log2_bf
-    assert list(pd.read_csv(home / "out.csv").log2_bf) == pytest.approx(
-        list(expected), abs=1e-6
-    )
+    assert list(pd.read_csv(home / "out.csv").log2_bf) == pytest.approx(list(expected), abs=1e-6)
 
 
 def test_the_core_is_small_and_scores_without_writing_to_itself(home, study):
@@ -69,9 +59,7 @@ def test_the_core_is_small_and_scores_without_writing_to_itself(home, study):
 
 def test_the_wheel_builds_a_whole_labelled_book_on_simulated_data(home, root):
     install(home, root, f"{next(home.glob('*.whl'))}[book]")
-    log = run(
-        home / "env/bin/gazechain", "book", "copy", cwd=home, GAZECHAIN_DATA="simulated"
-    )
+    log = run(home / "env/bin/gazechain", "book", "copy", cwd=home, GAZECHAIN_DATA="simulated")
     assert "SIMULATED" in log.splitlines()[-1]
     site = home / "copy/_build/html"
     pages = {path.stem: path.read_text("utf-8") for path in site.glob("book/**/*.html")}
@@ -84,12 +72,7 @@ def test_the_wheel_builds_a_whole_labelled_book_on_simulated_data(home, root):
 
 @pytest.mark.parametrize(
     "chapter",
-    [
-        "paper/1-introduction",
-        "paper/3-continuous-time",
-        "beyond/your-own-data",
-        "appendix/atlas",
-    ],
+    ["paper/1-introduction", "paper/3-continuous-time", "beyond/your-own-data", "appendix/atlas"],
 )
 def test_a_downloaded_notebook_runs_there(home, root, site, chapter):
     install(home, root, f"{next(home.glob('*.whl'))}[book]")
@@ -97,13 +80,7 @@ def test_a_downloaded_notebook_runs_there(home, root, site, chapter):
     settings = {"PATH": f"{home}/env/bin{os.pathsep}{os.environ['PATH']}"}
     if (site / "data-source.txt").read_text() != "real\n":
         settings["GAZECHAIN_DATA"] = "simulated"
-    run(
-        home / "env/bin/jupyter-execute",
-        "--output=ran",
-        "chapter.ipynb",
-        cwd=home,
-        **settings,
-    )
+    run(home / "env/bin/jupyter-execute", "--output=ran", "chapter.ipynb", cwd=home, **settings)
     assert '"image/png"' in (home / "ran.ipynb").read_text("utf-8")
 
 

@@ -39,9 +39,7 @@ def visit(browser, address):
         route.abort()
 
     def visit(name, width=1280, theme="light"):
-        context = browser.new_context(
-            viewport={"width": width, "height": 800}, color_scheme=theme
-        )
+        context = browser.new_context(viewport={"width": width, "height": 800}, color_scheme=theme)
         contexts.append(context)
         context.route(lambda url: not url.startswith(address), guard)
         page = context.new_page()

@@ -27,9 +27,7 @@ OVERFLOWING = """() => {
 def test_a_page_fits_renders_and_is_accessible(visit, name, width, theme):
     page = visit(name, width, theme)
     assert page.evaluate("document.documentElement.dataset.theme") == theme
-    page.evaluate(
-        "document.querySelectorAll('article details').forEach((d) => d.open = true)"
-    )
+    page.evaluate("document.querySelectorAll('article details').forEach((d) => d.open = true)")
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert page.evaluate(OVERFLOWING) == []
 
@@ -94,10 +92,7 @@ def test_the_atlas_links_to_an_image_and_works_by_keyboard(visit):
         [f"Image 25, {name}" for name in ("normal", "abnormal", "grayscale")]
     )
     assert page.locator("#atlas .fixations circle").count() > 300
-    assert (
-        page.locator("#atlas .move").count() > 3
-        and page.locator("#atlas .region").count() > 5
-    )
+    assert page.locator("#atlas .move").count() > 3 and page.locator("#atlas .region").count() > 5
     for key in ("Tab", "Tab", "Enter"):  # from the image's menu, past Previous, to Next
         page.keyboard.press(key)
     assert page.url.endswith("#image-26")

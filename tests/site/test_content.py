@@ -63,9 +63,7 @@ def test_no_internal_link_is_broken(site):
 
 
 def test_every_figure_has_a_number_a_caption_and_alt_text(site):
-    images = [
-        i for path in site.glob("book/**/*.html") for i in parse(path).select("article img")
-    ]
+    images = [i for path in site.glob("book/**/*.html") for i in parse(path).select("article img")]
     assert len(images) > 30
     for image in images:
         caption = image.find_parent("figure").figcaption.get_text()
@@ -78,13 +76,9 @@ def test_chapters_ask_answer_and_set_exercises(site, chapters):
         page = parse(site / chapter.with_suffix(".html"))
         assert page.select_one(".question") and page.find(id="the-answer"), chapter
         titles = [title.get_text() for title in page.select(".exercise .admonition-title")]
-        assert titles and all(
-            re.search("Warm-up|Core|Challenge", title) for title in titles
-        )
+        assert titles and all(re.search("Warm-up|Core|Challenge", title) for title in titles)
         solutions = page.select(".solution.dropdown")
-        assert len(solutions) == len(titles) and all(
-            s.select(".cell_output") for s in solutions
-        )
+        assert len(solutions) == len(titles) and all(s.select(".cell_output") for s in solutions)
         total += len(titles)
     assert total >= 30
 
@@ -92,9 +86,7 @@ def test_chapters_ask_answer_and_set_exercises(site, chapters):
 def test_each_chapter_offers_its_code_as_a_notebook_with_plain_prose(site, root, chapters):
     def code(notebook):
         return [
-            c.source
-            for c in notebook.cells
-            if c.cell_type == "code" and "%pip" not in c.source
+            c.source for c in notebook.cells if c.cell_type == "code" and "%pip" not in c.source
         ]
 
     for chapter in chapters:
