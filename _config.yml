@@ -35,13 +35,15 @@ sphinx:
       .md: [gazebook.read_page, {}]
     nb_code_prompt_show: Show the code
     nb_code_prompt_hide: Hide the code
+    exercise_style: solution_follow_exercise
     numfig_format: {figure: Figure %s}
-    bibtex_reference_style: author_year
+    bibtex_reference_style: round
     autodoc_typehints: none
     autodoc_member_order: bysource
     autodoc_preserve_defaults: true
     html_static_path: [book/_static]
     html_css_files: [book.css]
+    html_js_files: [book.js]
     html_favicon: book/_static/icon.svg
     html_context: {default_mode: auto}
     html_theme_options:

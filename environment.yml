@@ -26,6 +26,6 @@ dependencies:
   - jupyterlab>=4.2
   - jupyterlab-myst>=2.4
   - pip:
-      - sphinx-exercise>=1.0
+      - sphinx-exercise>=1.2
       - sphinx-mathjax-offline>=0.0.2
       - --editable .

@@ -30,11 +30,12 @@ from gazechain import sources
 GATHERING = ("book/index", "book/scorecard")
 EVAL = re.compile(r"\{eval\}`([^`]+)`")
 FILE_NAME = re.compile(r"""["']([^"'\n]+\.\w+)["']""")
+# Indented, because nbclient takes time quadratic in the length of a printed line.
 REPORT = """import json as _json
 print(_json.dumps({
     "findings": globals().get("findings", {}),
     "claims": getattr(globals().get("card"), "rows", {}),
-}, default=lambda number: number.item()))"""
+}, indent=0, default=lambda number: number.item()))"""
 KERNEL_SETTINGS = {
     "TQDM_DISABLE": "1",  # no progress bars on the page
     "PYTHONHASHSEED": "0",

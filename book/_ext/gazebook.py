@@ -7,6 +7,8 @@ import io
 import json
 import os
 import shutil
+from dataclasses import dataclass, field
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -17,6 +19,9 @@ import matplotlib.font_manager  # noqa: F401 (build the font cache once, not in 
 import nbformat
 from PIL import Image
 from sphinx.errors import SphinxError
+from sphinxcontrib.bibtex.plugin import register_plugin
+from sphinxcontrib.bibtex.style.referencing import BracketStyle
+from sphinxcontrib.bibtex.style.referencing.author_year import AuthorYearReferenceStyle
 
 from gazechain import sources
 from gazechain.scorecard import CLAIMS
@@ -28,6 +33,14 @@ BANNER = (
 LARGEST_PNG = 150_000  # bytes; a larger figure holds a photograph, and becomes a JPEG
 PAGES: dict[str, nbformat.NotebookNode] = {}  # each executed page, by its name
 NAMES: dict[str, str] = {}  # each page's name, by its text
+
+
+@dataclass
+class RoundCitations(AuthorYearReferenceStyle):
+    """Cite as Kashlak et al. (2017), where the default has square brackets."""
+
+    bracket_textual: BracketStyle = field(default_factory=partial(BracketStyle, "(", ")"))
+    bracket_parenthetical: BracketStyle = field(default_factory=partial(BracketStyle, "(", ")"))
 
 
 def choose_source() -> None:
@@ -89,6 +102,9 @@ def read_page(text):
     """MyST-NB's reader for Markdown files: it hands over the executed notebook."""
     page = nbformat.from_dict(PAGES[NAMES[text]])
     page.metadata["language_info"] = {"name": "python", "pygments_lexer": "ipython3"}
+    for cell in page.cells:
+        if "hide-cell" in cell.metadata.get("tags", []):
+            cell.metadata["mystnb"] = {"code_prompt_show": "Show the checks of these conclusions"}
     return page
 
 
@@ -139,6 +155,7 @@ def write_extras(app, error):
 
 
 def setup(app):
+    register_plugin("sphinxcontrib.bibtex.style.referencing", "round", RoundCitations)
     app.connect("config-inited", configure, priority=400)
     app.connect("env-get-outdated", run_chapters)
     app.connect("html-page-context", decorate_page, priority=500)

@@ -96,7 +96,7 @@ def score_scanpaths(
 
     Args:
         fixations: A fixation table.
-        constants: A table from :func:`estimate_constants`, to replace ``CONSTANTS``.
+        constants: A table from ``estimate_constants``, to replace ``CONSTANTS``.
         n_jobs: The number of workers, as joblib counts them.
 
     Returns:

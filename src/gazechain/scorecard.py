@@ -1,5 +1,6 @@
 """Printed claims beside computed values, and the rules that give each a verdict."""
 
+import re
 import tomllib
 from decimal import Decimal
 from html import escape
@@ -82,7 +83,8 @@ def to_html(rows: list[dict[str, str]]) -> str:
     """Lay out claims as a table. A row with a ``link`` points to where it is computed."""
     lines = []
     for row in rows:
-        text = {key: escape(value) for key, value in row.items()}
+        text = {key: re.sub(" (=|×|<) ", "\xa0\\1\xa0", value) for key, value in row.items()}
+        text = {key: escape(value) for key, value in text.items()}
         claim = text["claim"]
         if "link" in row:
             claim = f'<a href="{text["link"]}">{claim}</a>'

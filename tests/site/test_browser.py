@@ -28,6 +28,7 @@ def test_a_page_fits_renders_and_is_accessible(visit, name, width, theme):
     page = visit(name, width, theme)
     assert page.evaluate("document.documentElement.dataset.theme") == theme
     page.evaluate("document.querySelectorAll('article details').forEach((d) => d.open = true)")
+    page.evaluate("document.getAnimations().forEach((fade) => fade.finish())")
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert page.evaluate(OVERFLOWING) == []
 
@@ -38,7 +39,7 @@ def test_a_page_fits_renders_and_is_accessible(visit, name, width, theme):
         assert figure.evaluate("(img) => img.naturalWidth") > 500
         assert figure.evaluate("(img) => getComputedStyle(img).filter") == "none"
 
-    found = Axe().run(page, context="article.bd-article").response["violations"]
+    found = Axe().run(page, "article.bd-article", {"preload": False}).response["violations"]
     serious = [v for v in found if v["impact"] in ("serious", "critical")]
     assert [
         (v["id"], v["nodes"][0]["html"], v["nodes"][0]["failureSummary"]) for v in serious
@@ -59,9 +60,14 @@ def test_a_page_is_light_and_prints_cleanly(visit, name):
     assert page.pdf().startswith(b"%PDF")
 
 
+def test_the_sites_root_leads_to_the_front_page(browser, address):
+    with browser.new_page() as page:
+        page.goto(address)
+        expect(page.locator("article h1")).to_contain_text("Markov models for eye fixations")
+
+
 def test_search_finds_a_chapter(visit):
-    page = visit("index.html")
-    page.wait_for_url("**/book/index.html")
+    page = visit("book/index.html")
     page.locator("button.search-button__button:visible").first.click()
     page.locator("input[type=search]:visible").fill("Sheather")
     page.keyboard.press("Enter")

@@ -13,7 +13,13 @@ from bs4 import BeautifulSoup
 
 from gazechain.scorecard import CLAIMS
 
-NOT_REPRODUCED = {}
+NOT_REPRODUCED = {
+    "close": """bf-anova bf-tukey-normal-grey bf-tukey-abnormal-grey bf-threshold
+        significant-count temporal-states table1-transitions-p""",
+    "erratum": "bf-tukey-normal-abnormal uniformity-fisher rate-tukey-normal-abnormal",
+    "differs": "clustering-mixture duration-ks joint-classifier pcf-null",
+    "untestable": "pcf-content pcf-size",
+}
 
 
 @cache
@@ -37,7 +43,9 @@ def test_no_verdict_has_changed_and_no_row_is_missing(site, on_real_data):
     card = pd.read_csv(site / "scorecard.csv", dtype=str)
     assert list(card.columns) == ["id", "section", "printed", "computed", "verdict"]
     assert card.notna().all(axis=None)
-    expected = dict.fromkeys(CLAIMS, "reproduced") | NOT_REPRODUCED
+    expected = dict.fromkeys(CLAIMS, "reproduced")
+    for verdict, names in NOT_REPRODUCED.items():
+        expected |= dict.fromkeys(names.split(), verdict)
     assert dict(zip(card.id, card.verdict)) == expected
 
 
