@@ -163,6 +163,28 @@ def test_the_grid_refuses_other_coordinates(study, move):
         cross_validate(study.assign(x=move(study.x), y=move(study.y)), grid=True)
 
 
+def test_the_grid_takes_an_image_whose_fixations_keep_to_one_half(study):
+    assert cross_validate(study.assign(y=study.y.abs()), grid=True).log2_bf.notna().any()
+
+
+def test_the_papers_predictions_sum_to_at_most_one_and_do_not_see_the_future():
+    train = simulate_scanpaths(MODEL)
+    history = train[["x", "y"]].to_numpy()[:3]
+    nodes = np.mgrid[-900:900:20, -900:900:20].reshape(2, -1).T
+    futures = np.vstack([[*history, node] for node in nodes])
+    new = pd.DataFrame(futures, columns=["x", "y"]).assign(image=1, condition="simulated")
+    new["observer"] = [f"z{i // 4}" for i in new.index]
+    paths = split_images(pd.concat([train[new.columns].astype({"observer": str}), new]))[0]
+    fold = np.where(np.arange(len(paths.points)) < len(train), -1, 0)
+
+    terms = evidence.hold_out(paths, np.array([1, 3, 5]), fold=fold)
+    steps = (terms.density + terms.markov)[:, fold == 0].reshape(3, -1, 4)
+    assert (steps[:, :, :3] == steps[:, :1, :3]).all()
+    null, *markov = np.exp(steps[:, :, 3]).sum(axis=1) * 20**2
+    assert null == pytest.approx(1, abs=1e-3)
+    assert 0.8 < min(markov) <= max(markov) <= 1 + 1e-3
+
+
 @pytest.mark.parametrize(("observers", "message"), [(3000, "folds=10"), (7000, "limit is 100,000")])
 def test_sizes_beyond_the_limits_are_refused(observers, message):
     with pytest.raises(ValueError, match=message):

@@ -79,3 +79,20 @@ def test_links_and_buttons_appear_only_when_the_repository_is_known(monkeypatch)
     binder, colab = downloads.launch_buttons("book/a/p")[0]["buttons"]
     assert "/gh/owner/name/main" in binder["url"]
     assert colab["url"].endswith("owner/name/blob/gh-pages/_sources/book/a/p.ipynb")
+
+
+def test_your_own_data_needs_only_its_path_changed(tmp_path, root, study):
+    own = study.query("image < 3 and condition == 'a'")[["observer", "image", "x", "y"]]
+    own = own.assign(image=own.image.map({1: "$1 <b>.jpg", 2: "007"}))
+    own.loc[own.index[5], "x"] = 30_000  # a blink, which leaves its image unscored
+    own.to_csv(tmp_path / "own.csv", sep=";", decimal=",", index=False)
+    text = (root / "book/beyond/your-own-data.md").read_text("utf-8")
+    text = text.replace("PATH = None", "PATH = 'own.csv'")
+    text = text.replace("WINDOW = None", "WINDOW = (-512, 512, -384, 384)")
+    (tmp_path / "own.md").write_text(text, "utf-8")
+
+    outputs = execute.run(tmp_path / "own.md", tmp_path / "own.json", "")["outputs"]
+    parts = [part for cell in outputs for part in cell]
+    assert "Images: 2. Scored: 1." in "".join(part.get("text", "") for part in parts)
+    assert sum("image/png" in part.get("data", {}) for part in parts) == 2
+    assert not any(part.get("name") == "stderr" for part in parts)

@@ -66,7 +66,7 @@ def configure(app, config):
         raise SphinxError(str(error)) from None
     if sources.is_simulated():
         config.html_theme_options["announcement"] = BANNER
-        atexit.register(print, "This book was built on SIMULATED data, not the real data.")
+        atexit.register(print, "This build used SIMULATED data, not the real data.")
     if repository := downloads.repository():
         address = f"https://github.com/{repository}"
         config.html_theme_options.update(repository_url=address, use_repository_button=True)

@@ -5,7 +5,7 @@
   const images = [...new Set(ATLAS.entries.map((entry) => entry.image))];
   const find = (image, condition) =>
     ATLAS.entries.find((entry) => entry.image === image && entry.condition === condition);
-  const signed = (value) => value.toFixed(1).replace("-", "−");
+  const signed = (value) => (Math.round(10 * value) / 10).toFixed(1).replace("-", "−");
   const colour = (state) => ATLAS.colours[state % ATLAS.colours.length];
 
   function fill(node, attributes, children) {

@@ -133,7 +133,7 @@ def _check_grid(images: list[Scanpaths]) -> None:
     low, high = np.quantile(points, [0.025, 0.975], axis=0)
     screen = np.array([640, 512])
     inside = (low > -screen).all() and (high < screen).all()
-    if not (inside and (low < 0).all() and (high > 0).all() and (high - low).max() > 100):
+    if not (inside and (low < 0).any() and (high - low).max() > 100):
         raise ValueError(
             "the authors' grid is for pixels from the centre of a 1280 x 1024 screen, but most "
             f"of these data have x in [{low[0]:g}, {high[0]:g}] and y in [{low[1]:g}, "

@@ -79,12 +79,17 @@ def verdict(name: str, runs: ArrayLike) -> str:
     return "reproduced" if all(same) else "close" if all(close) else "differs"
 
 
+def _as_html(text: str) -> str:
+    """Escape text, keep formulas on one line, and break the line at each semicolon."""
+    parts = re.sub(" ([=×<≤]) ", "\xa0\\1\xa0", text).split("; ")
+    return ";<br>".join(map(escape, parts))
+
+
 def to_html(rows: list[dict[str, str]]) -> str:
     """Lay out claims as a table. A row with a ``link`` points to where it is computed."""
     lines = []
     for row in rows:
-        text = {key: re.sub(" (=|×|<) ", "\xa0\\1\xa0", value) for key, value in row.items()}
-        text = {key: escape(value) for key, value in text.items()}
+        text = {key: _as_html(value) for key, value in row.items()}
         claim = text["claim"]
         if "link" in row:
             claim = f'<a href="{text["link"]}">{claim}</a>'
