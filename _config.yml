@@ -8,7 +8,7 @@ bibtex_bibfiles: [book/reference/references.bib]
 # book/_ext/execute.py runs the chapters, side by side, before Sphinx reads them.
 execute:
   execute_notebooks: "off"
-  stderr_output: remove-warn
+  stderr_output: remove  # it goes to the log, and the site's tests allow none
 
 parse:
   myst_enable_extensions: [colon_fence, deflist, dollarmath]

@@ -138,6 +138,9 @@ def run(path: Path, cache: Path, inputs: str, env: dict[str, str] | None = None)
         raise ChapterError(f"{path.name} failed.\n{error}") from None
     seconds = time.perf_counter() - start
     print(f"ran {path.name} in {seconds:.0f} s", flush=True)
+    for output in (output for cell in cells for output in cell.outputs):
+        if output.get("name") == "stderr":
+            print(f"{path.name} warned: {output.text}", flush=True)
     result = {"key": key, "seconds": seconds, "outputs": [cell.outputs for cell in cells]}
     cache.parent.mkdir(parents=True, exist_ok=True)
     cache.with_suffix(".part").write_text(json.dumps(result))

@@ -1,11 +1,13 @@
 """Time everything, and write the figures that the performance page shows.
 
-Name some of the parts (sweep, methods, models, scale, pairs, files, book) to time only those.
+To time only some parts, name them: sweep, profile, methods, models, scale, pairs, files, book.
 """
 
+import cProfile
 import json
 import os
 import platform
+import pstats
 import resource
 import subprocess
 import sys
@@ -84,6 +86,20 @@ def sweep():
         size = f"{name}: {len(part):,} fixations"
         plain = seconds(plain_loop.sweep, part, repeats=1)
         yield row("Sweep, one core", size, seconds(score, part), "plain loop", plain)
+
+
+def profile():
+    steps = {"_best_labels": "k-means", "log_region_density": "Kernel densities"}
+    for name in ("colour", "potsdam"):
+        table = gazechain.load_dataset(name)
+        score(table.head(100))
+        with cProfile.Profile() as timer:
+            score(table)
+        stats = pstats.Stats(timer).get_stats_profile()
+        times = {label: stats.func_profiles[step].cumtime for step, label in steps.items()}
+        times["Everything else"] = stats.total_tt - sum(times.values())
+        for label, took in times.items():
+            yield row(label, f"{name}: {len(table):,} fixations", took)
 
 
 def methods():
@@ -191,7 +207,9 @@ def machine():
 if __name__ == "__main__":
     if is_simulated():
         sys.exit("The benchmarks need the real data.")
-    parts = {part.__name__: part for part in (sweep, methods, models, scale, pairs, files, book)}
+    parts = {
+        part.__name__: part for part in (sweep, profile, methods, models, scale, pairs, files, book)
+    }
     results = json.loads(OUTPUT.read_text()) if OUTPUT.exists() else {}
     for name in sys.argv[1:] or parts:
         results[name] = []

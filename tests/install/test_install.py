@@ -87,7 +87,7 @@ def test_a_downloaded_notebook_runs_there(home, root, site, chapter):
 def test_a_git_url_gives_both_commands(home, root, study):
     head = run("git", "rev-parse", "HEAD", cwd=root).strip()
     run(home / "env/bin/pip", "uninstall", "-y", "gazechain", cwd=home)
-    install(home, root, f"gazechain[book] @ git+{root.as_uri()}@{head}")
+    install(home, root, f"gazechain[book] @ git+file://localhost{root}@{head}")
     check_score(home, study)
 
     (home / "short/book").mkdir(parents=True)  # a reader's edits: a book of one page

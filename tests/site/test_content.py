@@ -58,6 +58,14 @@ def test_the_readme_repeats_the_books_figures(site, root, on_real_data):
         assert " ".join(headline.split()) in readme
 
 
+def test_no_chapter_warns(site, on_real_data):
+    results = list(site.parent.glob("executed/book/**/*.json"))
+    assert len(results) > 15
+    for path in results:
+        outputs = [part for cell in json.loads(path.read_text())["outputs"] for part in cell]
+        assert [part["text"] for part in outputs if part.get("name") == "stderr"] == []
+
+
 def test_no_internal_link_is_broken(site):
     for path in site.glob("book/**/*.html"):
         for tag in parse(path).select("a[href], img[src], script[src], link[href]"):
