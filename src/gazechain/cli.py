@@ -71,7 +71,7 @@ def book(args: argparse.Namespace) -> int:
     home = packages.parent if packages.name == "src" else packages / "gazechain_book"
     for path in [home / "_config.yml", home / "_toc.yml", *sorted((home / "book").rglob("*"))]:
         target = args.folder / path.relative_to(home)
-        if not path.is_file() or "__pycache__" in path.parts:
+        if not path.is_file() or path.parent.name in ("__pycache__", ".ipynb_checkpoints"):
             continue
         if not os.path.lexists(target):
             target.parent.mkdir(parents=True, exist_ok=True)

@@ -35,6 +35,7 @@ def use_style() -> None:
         "font.family": "DejaVu Sans",
     }
     sns.set_theme("paper", "ticks", ACCENTS, font_scale=1.05, rc=settings)
+    np.set_printoptions(legacy="1.25")  # a notebook's prose shows 8, not np.int64(8)
 
 
 def shown_photograph(image: int, condition: str) -> Image.Image | None:

@@ -63,7 +63,7 @@ def test_the_wheel_builds_a_whole_labelled_book_on_simulated_data(home, root):
     assert "SIMULATED" in log.splitlines()[-1]
     site = home / "copy/_build/html"
     pages = {path.stem: path.read_text("utf-8") for path in site.glob("book/**/*.html")}
-    assert len(pages) == len(list(root.glob("book/**/*.md")))
+    assert len(pages) == (root / "_toc.yml").read_text().count("book/")
     assert all("<strong>Simulated data.</strong>" in page for page in pages.values())
     assert "gives no findings" in pages["index"] and "reproduced" not in pages["index"]
     assert set(pd.read_csv(site / "scorecard.csv").verdict) == {"simulated"}

@@ -1,5 +1,6 @@
 """Every page in Chromium, on a desktop and on a phone."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -7,9 +8,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 ROOT = Path(__file__).parents[2]
-PAGES = sorted(
-    p.relative_to(ROOT).with_suffix(".html").as_posix() for p in ROOT.glob("book/**/*.md")
-)
+PAGES = [f"{name}.html" for name in re.findall(r"book/\S+", (ROOT / "_toc.yml").read_text())]
 ATLAS = "book/appendix/atlas.html"
 OVERFLOWING = """() => {
     const limit = document.querySelector("article.bd-article").getBoundingClientRect().right + 2;
