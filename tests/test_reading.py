@@ -143,8 +143,8 @@ def test_a_dataframe_is_read_and_left_alone():
         ("Title\nsubj,img,x,y\na,1,2,3\n\na,1,oops,3", "row 5, column 'x': 'oops' is not a number"),
         ("subj,img,x,y\na,1,1_0,3", "row 2, column 'x': '1_0' is not a number"),
         ("subj,img,x,y\na,1,2,-inf", "row 2, column 'y': '-inf' is not finite"),
-        ("subj,img,x,y,dur\na,1,2,3,-5", "row 2, column 'duration': -5.0 is negative"),
-        ("subj,img,x,y\na,1,2,3\n,1,2,3", "row 3, column 'observer'.*is empty"),
+        ("subj,img,x,y,dur\na,1,2,3,-5", "row 2, column 'dur': -5.0 is negative"),
+        ("subj,img,x,y\na,1,2,3\n,1,2,3", "row 3, column 'subj'.*is empty"),
         ("subj,img,x,y\na,1,2,3\na,1,2", "row 3 has 3 fields"),
         ("subj,img,x,y,note\na,1,2,3,u\na,1,2,5,3,u", "row 3 has 6 fields"),
         ("subj,img,x,y\na,1,2,5,3\na,1,2,5,3", "longer than the header"),
@@ -157,12 +157,19 @@ def test_a_dataframe_is_read_and_left_alone():
         ("subj,img,order,x,y\na,1,1,2,3\na,1,1,4,5", "row 3.*seen twice"),
         ("subj,img,x,y\na,1,2,3\na,2,2,3\na,1,4,5", "row 4.*seen twice"),
         ("subj,img,trial,x,y\na,1,1,2,3\na,1,2,4,5", "row 3.*second trial"),
+        ("subj,img,Fix X,Fix Y\na,1,2,3\na,1,4,oops", "row 3, column 'Fix Y': 'oops'"),
     ],
 )
 def test_an_error_names_the_file_the_place_the_value_and_the_remedy(read, text, message):
     with pytest.raises(ValueError, match=rf"study\.xls: .*{message}") as error:
         read(text)
     assert ";" in str(error.value)  # the remedy follows a semicolon
+
+
+def test_an_empty_file_logs_nothing_beside_its_error(read, caplog):
+    with pytest.raises(ValueError, match="empty"):
+        read("")
+    assert not caplog.records
 
 
 def test_a_table_passed_straight_in_is_validated_too(study):

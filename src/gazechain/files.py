@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
@@ -12,6 +13,8 @@ from bs4 import UnicodeDammit
 Rows = Iterator[tuple[int, Sequence[str]]]
 HEADER_WITHIN = 200  # rows
 MAX_BYTES = 2 * 10**9
+
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # we raise where it would warn
 
 
 def _split(text: bytes, delimiter: str) -> Rows:
@@ -28,10 +31,10 @@ def _split(text: bytes, delimiter: str) -> Rows:
 
 def _text_layouts(path: Path) -> list[Rows]:
     """The file's numbered rows, once for each delimiter that it might use."""
-    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
-    if text is None or "\0" in text:
+    decoded = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"])
+    text = decoded.unicode_markup or ""
+    if "\0" in text or (text and decoded.contains_replacement_characters):
         raise ValueError("this is not a text file or an xlsx workbook; save it as CSV or xlsx")
-
     encoded = text.encode()
     return [_split(encoded, delimiter) for delimiter in ",\t;| "]
 

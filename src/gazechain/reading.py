@@ -191,10 +191,15 @@ def read_fixations(
         found = _candidates(row, chosen)
         return sum(bool(found[role]) for role in REQUIRED) / len(REQUIRED)
 
+    positions = {}
     try:
         header, rows = find_table(Path(source).expanduser(), share_found)
-        cells = _gather(header, rows, _positions(header, chosen))
+        positions = _positions(header, chosen)
+        cells = _gather(header, rows, positions)
         names = {name: _identifiers(cells[name]) for name in cells.columns.difference(NUMBERS)}
         return _finish(_with_decimal_points(cells.filter(NUMBERS)).assign(**names))
     except (ValueError, csv.Error) as error:
-        raise ValueError(f"{source}: {error}") from None
+        message = str(error)
+        for role, i in positions.items():  # call a column what the file calls it
+            message = message.replace(f", column {role!r}:", f", column {header[i]!r}:", 1)
+        raise ValueError(f"{source}: {message}") from None
