@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gazechain.density import AUTHORS_GRID, bandwidth, log_density, snap_to_grid
+from gazechain.density import AUTHORS_GRID, _exp, bandwidth, log_density, snap_to_grid
 
 
 @given(st.integers(0, 999), st.integers(3, 60))
@@ -14,6 +14,17 @@ def test_the_density_is_the_plain_sum_even_far_away(seed, n):
     ours = log_density(points, at, bandwidth(points))
     assert np.isfinite(ours).all()
     assert ours == pytest.approx(oracle.log_kde(points, at), rel=1e-11)
+
+
+def test_the_fast_exponential_is_the_librarys():
+    z = -np.geomspace(1e-9, 1e3, 2000)
+    assert [_exp(value) for value in z] == pytest.approx(np.exp(z), rel=0, abs=1e-13)
+
+
+def test_a_density_without_a_bandwidth_or_a_position_is_nan():
+    points, at = np.eye(2), np.array([[0, 0], [np.nan, 0]])
+    assert np.isnan(log_density(points, at, bandwidth(points))).all()
+    assert np.isnan(log_density(points, at, np.ones(2))).tolist() == [False, True]
 
 
 def test_the_density_integrates_to_one():

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gazechain.compiled import compiled
+from gazechain.compiled import compiled, vectorised
 
 MIN_POINTS = 3
 AUTHORS_GRID = (np.linspace(-640, 640, 100), np.linspace(-512, 512, 100))
@@ -48,29 +48,43 @@ def bandwidth(points: np.ndarray) -> np.ndarray:
     return np.array([_rule_of_thumb(np.sort(axis)) for axis in np.asarray(points, float).T])
 
 
-@compiled
-def _log_density_at(points: np.ndarray, x: float, y: float, hx: float, hy: float) -> float:
+@vectorised
+def _exp(z: float) -> float:
+    """exp(z) for z <= 0, within 1e-13: the series for exp(z / 64), to the power 64.
+
+    Unlike the library's, it can be worked out for many values at once.
+    """
+    z, series = max(z, -45.0) / 64, 1.0  # anything less is lost to rounding
+    for term in range(8, 0, -1):
+        series = 1 + series * z * (1 / term)
+    return series**64
+
+
+@vectorised
+def _log_density_at(
+    xs: np.ndarray, ys: np.ndarray, x: float, y: float, hx: float, hy: float
+) -> float:
     """Log-sum-exp over the kernels: scaled by the largest, the sum cannot underflow."""
     per_hx, per_hy = 1 / hx, 1 / hy
 
-    def exponent(i: int) -> float:
-        dx, dy = (x - points[i, 0]) * per_hx, (y - points[i, 1]) * per_hy
-        return -0.5 * (dx * dx + dy * dy)
+    def squared_distance(i: int) -> float:
+        return ((x - xs[i]) * per_hx) ** 2 + ((y - ys[i]) * per_hy) ** 2
 
-    largest, total = -np.inf, 0.0
-    for i in range(len(points)):
-        largest = max(largest, exponent(i))
-    for i in range(len(points)):
-        total += np.exp(max(exponent(i) - largest, -45))  # anything less is lost to rounding
-    return largest + np.log(total * per_hx * per_hy / (2 * np.pi * len(points)))
+    least, total = squared_distance(0), 0.0
+    for i in range(len(xs)):
+        least = min(least, squared_distance(i))
+    for i in range(len(xs)):
+        total += _exp((least - squared_distance(i)) / 2)
+    return np.log(total * per_hx * per_hy / (2 * np.pi * len(xs))) - least / 2
 
 
 @compiled
 def log_density(points: np.ndarray, at: np.ndarray, widths: np.ndarray) -> np.ndarray:
     """Log kernel density of ``points`` at each row of ``at``, with a width for each axis."""
-    result = np.empty(len(at))
+    xs, ys, result = points[:, 0].copy(), points[:, 1].copy(), np.full(len(at), np.nan)
     for t in range(len(at)):
-        result[t] = _log_density_at(points, at[t, 0], at[t, 1], widths[0], widths[1])
+        if len(xs) and np.isfinite(at[t, 0] + at[t, 1] + widths[0] + widths[1]):
+            result[t] = _log_density_at(xs, ys, at[t, 0], at[t, 1], widths[0], widths[1])
     return result
 
 
@@ -85,25 +99,26 @@ def log_region_density(
     """
     result, smallest = np.empty(states.shape), np.empty(len(ks), np.int64)
     by_x, by_y = np.argsort(points[:, 0].copy()), np.argsort(points[:, 1].copy())
-    members, ys = np.empty((max(ks), len(points), 2)), np.empty((max(ks), len(points)))
+    shape = max(ks), len(points)
+    xs, ys, sorted_ys = np.empty(shape), np.empty(shape), np.empty(shape)
     for row, k in enumerate(ks):
         # Dealing sorted points to their regions leaves each region sorted.
         size, filled = np.zeros((2, k), np.int64)
         for i, j in zip(by_x, by_y):
             a, b = labels[row, i], labels[row, j]
-            members[a, size[a], 0], members[a, size[a], 1] = points[i, 0], points[i, 1]
-            ys[b, filled[b]] = points[j, 1]
+            xs[a, size[a]], ys[a, size[a]] = points[i, 0], points[i, 1]
+            sorted_ys[b, filled[b]] = points[j, 1]
             size[a] += 1
             filled[b] += 1
         smallest[row] = min(size)
         hx, hy = np.empty((2, k))
         for s in range(k):
-            hx[s] = _rule_of_thumb(members[s, : size[s], 0])
-            hy[s] = _rule_of_thumb(ys[s, : size[s]])
+            hx[s] = _rule_of_thumb(xs[s, : size[s]])
+            hy[s] = _rule_of_thumb(sorted_ys[s, : size[s]])
         if np.isnan(hx.sum() + hy.sum()):
             result[row] = np.nan
             continue
         for t, s in enumerate(states[row]):
-            region = members[s, : size[s]]
-            result[row, t] = _log_density_at(region, at[t, 0], at[t, 1], hx[s], hy[s])
+            n, x, y = size[s], at[t, 0], at[t, 1]
+            result[row, t] = _log_density_at(xs[s, :n], ys[s, :n], x, y, hx[s], hy[s])
     return result, smallest

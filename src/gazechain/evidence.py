@@ -72,14 +72,15 @@ def hold_out(
     fold, parts = paths.path if fold is None else fold, []
     for held in range(fold.max() + 1):
         test = fold == held
-        known, new = paths.points.compress(~test, 0), paths.points.compress(test, 0)
+        train = ~test
+        known, new = paths.points.compress(train, 0), paths.points.compress(test, 0)
         labels = clustering(known, ks, seed)
         if neighbours is None:
             states = nearest_centre(ks, known, labels, new)
         else:
             states = nearest_neighbours(ks, known, labels, new, neighbours)
-        heights, smallest = log_region_density(ks, known, labels, read_at[test], states)
-        chances = log_path_probability(ks, labels, paths.link[~test], states, paths.link[test])
+        heights, smallest = log_region_density(ks, known, labels, read_at.compress(test, 0), states)
+        chances = log_path_probability(ks, labels, paths.link[train], states, paths.link[test])
         parts.append((states, heights, *chances, smallest[:, None]))
 
     scored = np.argsort(fold, kind="stable")[np.count_nonzero(fold < 0) :]

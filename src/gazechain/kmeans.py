@@ -10,29 +10,28 @@ from gazechain.compiled import compiled
 
 STARTS = 10
 LAST_BYTE = 0xFF
-SIZE, SUM_X, SUM_Y, CENTRE_X, CENTRE_Y, JOIN, LEAVE = range(7)  # what a region keeps
-
-
-@compiled
-def _refresh(regions: np.ndarray, j: int) -> None:
-    """Update region j's centre, and what a squared distance costs on joining or leaving."""
-    n = regions[j, SIZE]
-    regions[j, CENTRE_X] = regions[j, SUM_X] / n
-    regions[j, CENTRE_Y] = regions[j, SUM_Y] / n
-    regions[j, JOIN] = n / (n + 1)
-    regions[j, LEAVE] = n / (n - 1) if n > 1 else 0.0  # the last point stays
+SIZE, SUM_X, SUM_Y = range(3)  # what a region keeps
 
 
 @compiled
 def _add(regions: np.ndarray, j: int, x: float, y: float, sign: int) -> None:
-    regions[j, SIZE] += sign
-    regions[j, SUM_X] += sign * x
-    regions[j, SUM_Y] += sign * y
+    regions[SIZE, j] += sign
+    regions[SUM_X, j] += sign * x
+    regions[SUM_Y, j] += sign * y
 
 
 @compiled
-def _squared_distance(regions: np.ndarray, j: int, x: float, y: float) -> float:
-    return (x - regions[j, CENTRE_X]) ** 2 + (y - regions[j, CENTRE_Y]) ** 2
+def _helps(regions: np.ndarray, old: int, new: int, x: float, y: float) -> bool:
+    """Whether a move lowers the sum of squares.
+
+    At a distance d from the centre of n points, joining costs d^2 n / (n + 1) and leaving
+    saves d^2 n / (n - 1). Both are multiplied out here, because division is slow.
+    """
+    m, n = regions[SIZE, old], regions[SIZE, new]
+    saving = (m * x - regions[SUM_X, old]) ** 2 + (m * y - regions[SUM_Y, old]) ** 2
+    cost = (n * x - regions[SUM_X, new]) ** 2 + (n * y - regions[SUM_Y, new]) ** 2
+    margin = 1 - 1e-9  # so that rounding cannot swap for ever
+    return (m > 1) & (cost * m * (m - 1) < saving * n * (n + 1) * margin)
 
 
 @compiled
@@ -41,61 +40,62 @@ def _cheapest(
 ) -> None:
     """Fill ``best`` with the region where each point would cost least.
 
-    Most of the time goes here, so the inner loop is in single precision and has no branch,
-    and the processor takes eight points at once. Positive floats sort as their bits do, so
+    Much of the time goes here, so the inner loop is in single precision and has no branch,
+    and the processor takes many points at once. Positive floats sort as their bits do, so
     with the region's number in a cost's last byte, one minimum finds cost and region.
     """
-    best[:] = np.iinfo(np.int32).max
-    for j in range(len(regions)):
-        cx, cy = np.float32(regions[j, CENTRE_X]), np.float32(regions[j, CENTRE_Y])
-        join, leave = np.float32(regions[j, JOIN]), np.float32(regions[j, LEAVE])
+    for i in range(len(x)):
+        best[i] = np.iinfo(np.uint32).max
+    for j in range(regions.shape[1]):
+        n = regions[SIZE, j]
+        cx, cy = np.float32(regions[SUM_X, j] / n), np.float32(regions[SUM_Y, j] / n)
+        join = np.float32(n / (n + 1))
+        extra = np.float32(n / (n - 1) if n > 1 else 0.0) - join  # for the region's own points
         for i in range(len(x)):
             dx, dy = x[i] - cx, y[i] - cy
-            cost = (dx * dx + dy * dy) * (leave if label[i] == np.int32(j) else join)
-            bits = np.float32(cost).view(np.int32)
-            best[i] = min(best[i], np.int32(bits & ~LAST_BYTE | j))
-    best &= LAST_BYTE
+            cost = (dx * dx + dy * dy) * (join + extra if label[i] == np.uint32(j) else join)
+            bits = np.float32(cost).view(np.uint32)
+            best[i] = min(best[i], np.uint32(bits & ~LAST_BYTE | j))
+    for i in range(len(x)):
+        best[i] &= LAST_BYTE
 
 
 @compiled
 def _hartigan(x: np.ndarray, y: np.ndarray, n: int, start: np.ndarray) -> tuple[np.ndarray, float]:
-    """Improve on the centres ``start`` until no move helps; return labels and their cost."""
-    regions = np.zeros((len(start), 7))
-    label, best = np.zeros(len(x), np.int32), np.zeros(len(x), np.int32)
-    movers = np.empty(n, np.int64)
+    """Improve on the centres ``start`` until no move helps.
+
+    Returns the labels, and their sum of squares less a constant.
+    """
+    regions = np.zeros((3, len(start)))
+    label, best = np.full(len(x), LAST_BYTE, np.uint32), np.empty(len(x), np.uint32)
+    movers = np.empty(n, np.uint32)  # unsigned indices need no check for a minus sign
     for j, i in enumerate(start):
-        regions[j, CENTRE_X], regions[j, CENTRE_Y] = x[i], y[i]
-        regions[j, JOIN] = regions[j, LEAVE] = 1.0
+        _add(regions, j, x[i], y[i], 1)
     _cheapest(x, y, regions, label, best)
+    regions.fill(0)
     for i in range(n):
         label[i] = best[i]
         _add(regions, label[i], x[i], y[i], 1)
-    for j in range(len(start)):
-        _refresh(regions, j)
 
     moved = True
     while moved:
         moved, count = False, 0
         _cheapest(x, y, regions, label, best)
         for i in range(n):
-            movers[count] = i
+            movers[np.uint64(count)] = i
             count += best[i] != label[i]
         # Each move shifts two centres, so check the next one afresh.
         for m in range(count):
             i = movers[m]
             old, new = label[i], best[i]
-            saving = regions[old, LEAVE] * _squared_distance(regions, old, x[i], y[i])
-            cost = regions[new, JOIN] * _squared_distance(regions, new, x[i], y[i])
-            if cost < saving * (1 - 1e-9):  # so that rounding cannot swap for ever
+            if _helps(regions, old, new, x[i], y[i]):
                 label[i], moved = new, True
                 _add(regions, old, x[i], y[i], -1)
                 _add(regions, new, x[i], y[i], 1)
-                _refresh(regions, old)
-                _refresh(regions, new)
 
     total = 0.0
-    for i in range(n):
-        total += _squared_distance(regions, label[i], x[i], y[i])
+    for j, size in enumerate(regions[SIZE]):
+        total -= (regions[SUM_X, j] ** 2 + regions[SUM_Y, j] ** 2) / size
     return label, total
 
 
