@@ -79,8 +79,10 @@ def sweep():
     ours, peak = in_fresh_process(gazechain.load_dataset, "colour")
     plain = seconds(plain_loop.sweep, colour, repeats=1)
     yield row("Sweep, one core", "colour: 180 images", ours, "plain loop", plain, peak_mb=peak)
-    one, two = (seconds(score, colour, n_jobs=n, repeats=5) for n in (1, 2))
-    yield row("Sweep, two cores", "colour: 180 images", two, "one core", one)
+    for name in ("colour", "potsdam", "osie"):
+        table = gazechain.load_dataset(name)
+        one, two = (seconds(score, table, n_jobs=n, repeats=5) for n in (1, 2))
+        yield row("Sweep, two cores", f"{name}: {len(table):,} fixations", two, "one core", one)
     for name, images in [("colour", 1), ("potsdam", 2), ("osie", 10)]:
         part = gazechain.load_dataset(name).query(f"image <= {images}")
         size = f"{name}: {len(part):,} fixations"
