@@ -4,7 +4,7 @@ import numpy as np
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist
 
-from gazechain.compiled import compiled, vectorised
+from gazechain.compiled import compiled
 from gazechain.kmeans import kmeans
 from gazechain.regions import Clustering
 
@@ -34,12 +34,11 @@ def hierarchical(metric: str, linkage: str) -> Clustering:
     return cluster
 
 
-@vectorised
+@compiled
 def _log_component(x: np.ndarray, y: np.ndarray, weight: np.ndarray, out: np.ndarray) -> None:
     """Fit a Gaussian to weighted points. Fill ``out`` with the log of its share x density."""
     total, mx, my, xx, xy, yy = 1e-15, 0.0, 0.0, 0.0, 0.0, 0.0
-    for i in range(len(x)):
-        w = weight[i]
+    for i, w in enumerate(weight):
         total, mx, my = total + w, mx + w * x[i], my + w * y[i]
         xx, xy, yy = xx + w * x[i] ** 2, xy + w * x[i] * y[i], yy + w * y[i] ** 2
     mx, my = mx / total, my / total

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gazechain.compiled import compiled, vectorised
+from gazechain.compiled import compiled
 
 MIN_POINTS = 3
 AUTHORS_GRID = (np.linspace(-640, 640, 100), np.linspace(-512, 512, 100))
@@ -48,7 +48,7 @@ def bandwidth(points: np.ndarray) -> np.ndarray:
     return np.array([_rule_of_thumb(np.sort(axis)) for axis in np.asarray(points, float).T])
 
 
-@vectorised
+@compiled
 def _exp(z: float) -> float:
     """exp(z) for z <= 0, within 1e-13: the series for exp(z / 64), to the power 64.
 
@@ -60,31 +60,34 @@ def _exp(z: float) -> float:
     return series**64
 
 
-@vectorised
+@compiled
 def _log_density_at(
-    xs: np.ndarray, ys: np.ndarray, x: float, y: float, hx: float, hy: float
+    xs: np.ndarray, ys: np.ndarray, x: float, y: float, hx: float, hy: float, terms: np.ndarray
 ) -> float:
-    """Log-sum-exp over the kernels: scaled by the largest, the sum cannot underflow."""
-    per_hx, per_hy = 1 / hx, 1 / hy
+    """Log-sum-exp over the kernels: scaled by the largest, the sum cannot underflow.
 
-    def squared_distance(i: int) -> float:
-        return ((x - xs[i]) * per_hx) ** 2 + ((y - ys[i]) * per_hy) ** 2
-
-    least, total = squared_distance(0), 0.0
-    for i in range(len(xs)):
-        least = min(least, squared_distance(i))
-    for i in range(len(xs)):
-        total += _exp((least - squared_distance(i)) / 2)
-    return np.log(total * per_hx * per_hy / (2 * np.pi * len(xs))) - least / 2
+    ``terms`` is working space. The loops that fill it take many kernels at once.
+    """
+    n, per_hx, per_hy = len(xs), 1 / hx, 1 / hy
+    for i in range(n):
+        terms[i] = -0.5 * (((x - xs[i]) * per_hx) ** 2 + ((y - ys[i]) * per_hy) ** 2)
+    largest, total = -np.inf, 0.0
+    for i in range(n):
+        largest = max(largest, terms[i])
+    for i in range(n):
+        terms[i] = _exp(terms[i] - largest)
+    for i in range(n):
+        total += terms[i]
+    return largest + np.log(total * per_hx * per_hy / (2 * np.pi * n))
 
 
 @compiled
 def log_density(points: np.ndarray, at: np.ndarray, widths: np.ndarray) -> np.ndarray:
     """Log kernel density of ``points`` at each row of ``at``, with a width for each axis."""
-    xs, ys, result = points[:, 0].copy(), points[:, 1].copy(), np.full(len(at), np.nan)
+    xs, ys, result = points[:, 0].copy(), points[:, 1].copy(), np.empty(len(at))
+    terms = np.empty(len(points))
     for t in range(len(at)):
-        if len(xs) and np.isfinite(at[t, 0] + at[t, 1] + widths[0] + widths[1]):
-            result[t] = _log_density_at(xs, ys, at[t, 0], at[t, 1], widths[0], widths[1])
+        result[t] = _log_density_at(xs, ys, at[t, 0], at[t, 1], widths[0], widths[1], terms)
     return result
 
 
@@ -101,6 +104,7 @@ def log_region_density(
     by_x, by_y = np.argsort(points[:, 0].copy()), np.argsort(points[:, 1].copy())
     shape = max(ks), len(points)
     xs, ys, sorted_ys = np.empty(shape), np.empty(shape), np.empty(shape)
+    terms = np.empty(len(points))
     for row, k in enumerate(ks):
         # Dealing sorted points to their regions leaves each region sorted.
         size, filled = np.zeros((2, k), np.int64)
@@ -120,5 +124,5 @@ def log_region_density(
             continue
         for t, s in enumerate(states[row]):
             n, x, y = size[s], at[t, 0], at[t, 1]
-            result[row, t] = _log_density_at(xs[s, :n], ys[s, :n], x, y, hx[s], hy[s])
+            result[row, t] = _log_density_at(xs[s, :n], ys[s, :n], x, y, hx[s], hy[s], terms)
     return result, smallest
