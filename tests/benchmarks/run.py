@@ -157,7 +157,7 @@ def files():
 
     with tempfile.TemporaryDirectory() as folder:
         path, workbook = Path(folder) / "study.csv", Path(folder) / "study.xlsx"
-        yield row("gazechain --help", "", seconds(command, "--help"))
+        yield row("`gazechain --help`", "", seconds(command, "--help"))
         for images in (3, 180, 2000):
             table = study(images, 10).round(1)
             table.to_csv(path, index=False)
@@ -171,11 +171,13 @@ def files():
                     for f in (gazechain.read_fixations, pd.read_excel)
                 )
                 yield row("Read xlsx", size, ours, "pandas, unchecked", peer)
-                yield row("gazechain score", size, seconds(command, "score", path))
+                yield row("`gazechain score`", size, seconds(command, "score", path))
             if images == 3:
                 os.environ["NUMBA_CACHE_DIR"] = f"{folder}/empty"
                 yield row(
-                    "gazechain score, first ever", size, seconds(command, "score", path, repeats=1)
+                    "`gazechain score`, first ever",
+                    size,
+                    seconds(command, "score", path, repeats=1),
                 )
                 del os.environ["NUMBA_CACHE_DIR"]
 
