@@ -81,7 +81,9 @@ def sweep():
     yield row("Sweep, one core", "colour: 180 images", ours, "plain loop", plain, peak_mb=peak)
     for name in ("colour", "potsdam", "osie"):
         table = gazechain.load_dataset(name)
-        one, two = (seconds(score, table, n_jobs=n, repeats=5) for n in (1, 2))
+        # Taking turns, both meet the same changes in the machine's load.
+        turns = [[seconds(score, table, n_jobs=n, repeats=1) for n in (1, 2)] for _ in range(10)]
+        one, two = map(min, zip(*turns))
         yield row("Sweep, two cores", f"{name}: {len(table):,} fixations", two, "one core", one)
     for name, images in [("colour", 1), ("potsdam", 2), ("osie", 10)]:
         part = gazechain.load_dataset(name).query(f"image <= {images}")
