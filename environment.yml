@@ -3,7 +3,7 @@ channels: [conda-forge, nodefaults]
 dependencies:
   - python>=3.11,<3.14
   - pip
-  - beautifulsoup4>=4.13
+  - beautifulsoup4>=4.13.5
   - joblib>=1.4
   - numba>=0.61
   - numpy>=2.0
