@@ -43,7 +43,7 @@ def test_a_failure_names_the_chapter_and_keeps_its_traceback(tmp_path):
 
 
 def test_the_package_the_data_and_the_settings_all_count_as_inputs(tmp_path, monkeypatch):
-    (tmp_path / "package").mkdir()
+    (tmp_path / "package/markov").mkdir(parents=True)
     (tmp_path / "colour").mkdir()
     monkeypatch.setattr(gazechain, "__file__", str(tmp_path / "package/__init__.py"))
     monkeypatch.setenv("GAZECHAIN_DATA", "simulated")
@@ -51,8 +51,8 @@ def test_the_package_the_data_and_the_settings_all_count_as_inputs(tmp_path, mon
     seen = {execute.fingerprint(), execute.fingerprint()}
     for count, change in enumerate(
         [
-            lambda: (tmp_path / "package/density.py").write_text("x = 1"),
-            lambda: (tmp_path / "package/density.py").write_text("x = 2"),
+            lambda: (tmp_path / "package/markov/density.py").write_text("x = 1"),
+            lambda: (tmp_path / "package/markov/density.py").write_text("x = 2"),
             lambda: monkeypatch.setenv("GAZECHAIN_DATA", str(tmp_path)),
             lambda: (tmp_path / "colour/data.csv").write_text("1"),
             lambda: monkeypatch.setenv("GAZECHAIN_PHOTOGRAPHS", "off"),

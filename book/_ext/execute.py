@@ -62,7 +62,8 @@ def _stamps(folder: Path, names: Iterable[str]) -> list[tuple[int, int]]:
 def fingerprint() -> str:
     """A digest of all that a chapter depends on, apart from its own code."""
     package = Path(gazechain.__file__).parent
-    code = [path.read_bytes() for path in sorted(package.glob("*.*"))]
+    files = [p for p in package.rglob("*") if p.is_file() and "__pycache__" not in p.parts]
+    code = [(path.relative_to(package).as_posix(), path.read_bytes()) for path in sorted(files)]
     stamps = _stamps(Path(sources.source()).expanduser(), sources.CHECKSUMS)
     libraries = sorted({(d.name, d.version) for d in metadata.distributions()})
     settings = sources.source(), os.environ.get("GAZECHAIN_PHOTOGRAPHS")
