@@ -27,6 +27,7 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/python .ci/lint_chapters.py
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 lab: $(READY)
 	@mkdir -p .venv/share/jupyter/lab/settings

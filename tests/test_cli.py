@@ -96,7 +96,7 @@ def test_ctrl_c_stops_a_run_in_the_middle_of_an_image(tmp_path, study):
     many.loc[many.order == 5, "x"] = None  # so that the command speaks when it has read the file
     many.to_csv(tmp_path / "many.csv", index=False)
     code = (
-        "import signal, sys, gazechain.cli as c, gazechain.evidence;"
+        "import signal, sys, gazechain.cli as c, gazechain.fitting;"
         "signal.signal(signal.SIGINT, signal.default_int_handler); sys.exit(c.main())"
     )
     command = [sys.executable, "-c", code, "score", tmp_path / "many.csv"]

@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 from gazechain import cross_validate, read_fixations
-from gazechain.chain import FIRST, FOLLOWS, RESUMES
-from gazechain.scanpaths import split_images
+from gazechain.scanpaths import FIRST, FOLLOWS, RESUMES, split_images
 
 HEADER = ["observer", "image", "condition", "order", "x", "y", "duration"]
 ROWS = [

@@ -24,7 +24,7 @@ from sphinxcontrib.bibtex.style.referencing import BracketStyle
 from sphinxcontrib.bibtex.style.referencing.author_year import AuthorYearReferenceStyle
 
 from gazechain import sources
-from gazechain.scorecard import CLAIMS
+from gazechain.paper.scorecard import CLAIMS
 
 BANNER = (
     "<strong>Simulated data.</strong> Every number and figure in this build is simulated. "

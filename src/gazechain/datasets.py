@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.io import loadmat
 
-from gazechain.simulation import Window, simulate_study
+from gazechain.scanpaths import Window
+from gazechain.simulation import simulate_study
 from gazechain.sources import fetch, is_simulated
 from gazechain.table import fixation_table
 

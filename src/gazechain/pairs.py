@@ -20,8 +20,7 @@ from numpy.typing import ArrayLike
 
 from gazechain import intensity
 from gazechain.pcf import pair_correlation, pair_counts
-from gazechain.scanpaths import Scanpaths, map_images, split_images
-from gazechain.simulation import Window
+from gazechain.scanpaths import Scanpaths, Window, map_images, split_images
 from gazechain.table import SCANPATH, fixation_table
 
 Windows = Window | Callable[[Any], Window]

@@ -1,6 +1,7 @@
-"""From the fixation table to arrays, one image at a time, on every core."""
+"""One image's scanpaths as arrays, the loop that holds observers out, and the parallel map."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -8,56 +9,118 @@ import pandas as pd
 from joblib import Parallel, delayed
 from tqdm import tqdm
 
-from gazechain.chain import FIRST, FOLLOWS, RESUMES
 from gazechain.table import fixation_table
 
 Result = TypeVar("Result")
+Window = tuple[float, float, float, float]  # x0, x1, y0, y1
+
+# How a fixation is linked to the row before it.
+FOLLOWS = 0  # it is the very next fixation of the same scanpath
+FIRST = 1  # it starts a scanpath
+RESUMES = 2  # it comes after a gap, where the tracker lost the eye
 
 
 class Scanpaths(NamedTuple):
-    """All scanpaths on one image in one condition, laid end to end."""
+    """Scanpaths on one image in one condition, laid end to end."""
 
-    image: Hashable
-    condition: Hashable
+    image: Hashable  #: the image's name
+    condition: Hashable  #: the condition's name
     observers: np.ndarray  #: each scanpath's observer
     path: np.ndarray  #: each fixation's scanpath, as an index into ``observers``
-    link: np.ndarray  #: FIRST, FOLLOWS the fixation before it, or RESUMES after a gap
+    link: np.ndarray  #: whether each is ``FIRST``, ``FOLLOWS`` the last, or ``RESUMES`` after a gap
     points: np.ndarray  #: positions, of shape (n, 2)
     duration: np.ndarray  #: durations, NaN where unknown
 
+    def select(self, chosen: np.ndarray) -> "Scanpaths":
+        """The scanpaths that ``chosen`` marks. It has a True or False for each observer."""
+        observers = self.observers[chosen]
+        rows = chosen[self.path].nonzero()[0]
+        link = self.link[rows]
+        path = (link == FIRST).cumsum() - 1
+        points, duration = self.points.take(rows, axis=0), self.duration[rows]
+        return Scanpaths(self.image, self.condition, observers, path, link, points, duration)
+
+    def each(self) -> list["Scanpaths"]:
+        """Each observer's scanpath on its own."""
+        edges = [*np.flatnonzero(self.link == FIRST).tolist(), len(self.link)]
+        return [
+            Scanpaths(
+                self.image,
+                self.condition,
+                self.observers[i : i + 1],
+                np.zeros(end - start, int),
+                self.link[start:end],
+                self.points[start:end],
+                self.duration[start:end],
+            )
+            for i, (start, end) in enumerate(pairwise(edges))
+        ]
+
 
 def split_images(fixations: pd.DataFrame) -> list[Scanpaths]:
-    """Validate a fixation table and cut it into one piece per image and condition."""
+    """Validate a fixation table, and cut it into one piece per image and condition."""
     table = fixation_table(fixations)
     image, condition = table["image"].to_numpy(), table["condition"].to_numpy()
     observer, duration = table["observer"].to_numpy(), table["duration"].to_numpy().copy()
     points = np.column_stack([table["x"], table["y"]])
 
-    new_image = np.r_[True, (image[1:] != image[:-1]) | (condition[1:] != condition[:-1])]
-    new_path = new_image | np.r_[True, observer[1:] != observer[:-1]]
-    gap = np.diff(table["order"], prepend=0) != 1
-    link = np.select([new_path, gap], [FIRST, RESUMES], FOLLOWS)
+    starts_image = np.r_[True, (image[1:] != image[:-1]) | (condition[1:] != condition[:-1])]
+    starts_path = starts_image | np.r_[True, observer[1:] != observer[:-1]]
+    after_gap = np.diff(table["order"], prepend=0) != 1
+    link = np.select([starts_path, after_gap], [FIRST, RESUMES], FOLLOWS)
 
-    edges = np.r_[np.flatnonzero(new_image), len(table)]
-    return [
-        Scanpaths(
-            image[a],
-            condition[a],
-            observer[a:b][new_path[a:b]],
-            np.cumsum(new_path[a:b]) - 1,
-            link[a:b],
-            points[a:b],
-            duration[a:b],
-        )
-        for a, b in zip(edges[:-1], edges[1:])
-    ]
+    images = []
+    for start, end in pairwise([*np.flatnonzero(starts_image), len(table)]):
+        rows = slice(start, end)
+        observers = observer[rows][starts_path[rows]]
+        path = np.cumsum(starts_path[rows]) - 1
+        arrays = observers, path, link[rows], points[rows], duration[rows]
+        images.append(Scanpaths(image[start], condition[start], *arrays))
+    return images
 
 
-def only_image(images: list[Scanpaths]) -> Scanpaths:
-    """The one image that a model is to be fitted to."""
+def one_image(fixations: pd.DataFrame | Scanpaths) -> Scanpaths:
+    """The scanpaths of a table that holds one image in one condition."""
+    if isinstance(fixations, Scanpaths):
+        return fixations
+    images = split_images(fixations)
     if len(images) > 1:
         raise ValueError(f"select one image in one condition; this table has {len(images)}")
     return images[0]
+
+
+def deal_folds(paths: Scanpaths, folds: int | None, seed: int) -> np.ndarray:
+    """Give each observer a fold: their own, or one of ``folds`` shared ones."""
+    count = len(paths.observers)
+    if folds is None or folds >= count:
+        return np.arange(count)
+
+    # Line the scanpaths up by their shape, so that names, axes and units play no part.
+    distance = np.hypot(*(paths.points - np.median(paths.points, axis=0)).T)
+    distance = (distance / (np.median(distance) or distance.max() or 1)).round(6)
+    shapes = np.split(distance, np.flatnonzero(paths.link == FIRST)[1:])
+    lined_up = sorted(range(count), key=lambda i: (len(shapes[i]), shapes[i].tolist()))
+
+    fold = np.empty(count, int)
+    fold[np.random.default_rng(seed).permutation(lined_up)] = np.arange(count) % folds
+    return fold
+
+
+def hold_out(
+    paths: Scanpaths, fit: Callable[[Scanpaths], Result], *, folds: int | None = None, seed: int = 0
+) -> Iterator[tuple[int, Scanpaths, Result]]:
+    """The loop over folds, which every model goes through.
+
+    For each scanpath it yields its index in ``paths.observers``, the scanpath itself, and
+    what ``fit`` made of the scanpaths outside its fold. A lone observer yields nothing.
+    """
+    if len(paths.observers) < 2:
+        return
+    scanpaths, fold = paths.each(), deal_folds(paths, folds, seed)
+    for held in range(fold.max() + 1):
+        fitted = fit(paths.select(fold != held))
+        for i in (fold == held).nonzero()[0].tolist():
+            yield i, scanpaths[i], fitted
 
 
 def map_images(

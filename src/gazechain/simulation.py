@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
+from gazechain.checks import positions, probabilities, whole_number
+from gazechain.markov.chain import draw_states
+from gazechain.scanpaths import Window
 from gazechain.table import fixation_table
-
-Window = tuple[float, float, float, float]
 
 
 class MarkovModel(NamedTuple):
@@ -21,21 +23,23 @@ class MarkovModel(NamedTuple):
 
 
 def simulate_states(
-    initial: np.ndarray, transitions: np.ndarray, shape: tuple[int, int], rng: np.random.Generator
+    initial: ArrayLike, transitions: ArrayLike, shape: tuple[int, int], rng: np.random.Generator
 ) -> np.ndarray:
     """Draw a Markov chain's states, as an array of shape (paths, steps)."""
-    states, chances = np.empty(shape, int), np.asarray(initial)
-    for t in range(shape[1]):
-        thresholds = np.cumsum(chances, axis=-1)[..., :-1]
-        states[:, t] = (rng.random((shape[0], 1)) >= thresholds).sum(axis=1)
-        chances = np.asarray(transitions)[states[:, t]]
-    return states
+    k = np.size(initial)
+    initial = probabilities("initial", initial, (k,))
+    return draw_states(initial, probabilities("transitions", transitions, (k, k)), shape, rng)
 
 
 def _draw(model: MarkovModel, lengths: np.ndarray, rng: np.random.Generator) -> dict:
-    states = simulate_states(model.initial, model.transitions, (len(lengths), lengths.max()), rng)
+    """The columns of a fixation table, with one scanpath for each of ``lengths``."""
+    centres = positions("centres", model.centres)
+    initial = probabilities("initial", model.initial, (len(centres),))
+    if not np.all(np.isfinite(model.spread) & (np.asarray(model.spread) >= 0)):
+        raise ValueError(f"spread must be a standard deviation, not {model.spread}")
+    states = simulate_states(initial, model.transitions, (len(lengths), lengths.max()), rng)
     path, step = np.nonzero(np.arange(lengths.max()) < lengths[:, None])
-    x, y = rng.normal(np.asarray(model.centres)[states[path, step]], model.spread).T
+    x, y = rng.normal(centres[states[path, step]], model.spread).T
     duration = np.ceil(rng.gamma(3, 90, len(path)))
     return {"observer": path + 1, "order": step + 1, "x": x, "y": y, "duration": duration}
 
@@ -44,7 +48,9 @@ def simulate_scanpaths(
     model: MarkovModel, *, observers: int = 10, length: int = 15, seed: int = 0
 ) -> pd.DataFrame:
     """Simulate a fixation table for one image, with gamma durations of mean 270 ms."""
-    columns = _draw(model, np.full(observers, length), np.random.default_rng(seed))
+    observers = whole_number("observers", observers, least=1)
+    lengths = np.full(observers, whole_number("length", length, least=1))
+    columns = _draw(model, lengths, np.random.default_rng(whole_number("seed", seed, least=0)))
     return fixation_table(pd.DataFrame(columns).assign(image=1, condition="simulated"))
 
 
@@ -67,7 +73,8 @@ def simulate_study(
     for image, window in enumerate(windows, start=1):
         model = random_model(window, rng)
         for condition, names in observers.items():
-            columns = _draw(model, 2 + rng.binomial(2 * length - 4, 0.5, len(names)), rng)
+            lengths = 2 + rng.binomial(2 * length - 4, 0.5, len(names))  # their mean is `length`
+            columns = _draw(model, lengths, rng)
             columns["observer"] = np.array(names)[columns["observer"] - 1]
             parts.append(pd.DataFrame(columns | {"image": image, "condition": condition}))
     return fixation_table(pd.concat(parts))

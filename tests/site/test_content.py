@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 
-from gazechain.scorecard import CLAIMS
+from gazechain.paper.scorecard import CLAIMS
 
 NOT_REPRODUCED = {
     "close": """bf-anova bf-tukey-normal-grey bf-tukey-abnormal-grey bf-threshold

@@ -3,10 +3,9 @@ from itertools import product
 import numpy as np
 import oracle
 import pytest
+from gazechain.chain import FIRST, FOLLOWS, RESUMES, count_states, log_path_probability
 from hypothesis import given
 from hypothesis import strategies as st
-
-from gazechain.chain import FIRST, FOLLOWS, RESUMES, count_states, log_path_probability
 
 path_of_states = st.lists(st.integers(0, 2), min_size=1, max_size=12)
 

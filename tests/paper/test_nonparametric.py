@@ -6,7 +6,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy import stats
 
-from gazechain.nonparametric import anderson_darling, kruskal_test, sheather_jones
+from gazechain.paper.nonparametric import anderson_darling, kruskal_test, sheather_jones
 
 column = st.tuples(st.integers(0, 2), st.integers(0, 1)).filter(sum)
 

@@ -3,9 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from gazechain.chain import FOLLOWS
 from gazechain.fitting import Chain
-from gazechain.scanpaths import Scanpaths
+from gazechain.scanpaths import FOLLOWS, Scanpaths
 from gazechain.table import SCANPATH
 
 WATCHED = (500, 4000)  # ms: the stretch of a trial that Section 3 studies

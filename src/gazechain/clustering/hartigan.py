@@ -119,55 +119,30 @@ def _random_starts(x: np.ndarray, y: np.ndarray, k: int, seed: int) -> np.ndarra
 
 
 @compiled
-def _standardise(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Remove the origin, the unit, the axes' directions and the order of the rows.
-
-    Returns x and y in single precision, padded to whole blocks of 16, and their order.
-    """
-    n, offsets, scale = len(points), np.empty((2, len(points))), 1e-300
-    for axis, values in enumerate(points.T):
-        mean, skew, middle = values.sum() / n, 0.0, values[0]
-        for value in values:
-            skew += (value - mean) ** 3
-        # Measure toward the longer tail, from a typical value. The nudge avoids ties.
-        aim = mean + np.cbrt(skew / n) / 100
-        for value in values:
-            middle = value if abs(value - aim) < abs(middle - aim) else middle
-        for i in range(n):
-            offsets[axis, i] = values[i] - middle if skew > 0 else middle - values[i]
-            scale = max(scale, abs(offsets[axis, i]))
-    key = np.empty(n)  # by x, and then by y
-    for i in range(n):
-        key[i] = np.float32(offsets[0, i] / scale) + 1e-9 * np.float32(offsets[1, i] / scale)
-    order = np.argsort(key)
-    x, y = np.zeros(n + -n % 16, np.float32), np.zeros(n + -n % 16, np.float32)
-    for i, j in enumerate(order):
-        x[i], y[i] = offsets[0, j] / scale, offsets[1, j] / scale
-    return x, y, order
+def _padded(values: np.ndarray) -> np.ndarray:
+    """Fill up to whole blocks of 16, which the processor takes at once."""
+    padded = np.zeros(len(values) + -len(values) % 16, np.float32)
+    padded[: len(values)] = values
+    return padded
 
 
 @compiled
-def _best_labels(points: np.ndarray, ks: np.ndarray, seed: int) -> np.ndarray:
+def best_labels(
+    x: np.ndarray, y: np.ndarray, order: np.ndarray, ks: np.ndarray, seed: int
+) -> np.ndarray:
+    """A row of labels for each k, from points in their standard form."""
     if max(ks) > LAST_BYTE:
         raise ValueError("k must be at most 255")
-    n = len(points)
-    x, y, order = _standardise(points)
-    starts = _random_starts(x[:n], y[:n], max(ks), seed)
+    n = len(x)
+    starts = _random_starts(x, y, max(ks), seed)
+    x, y = _padded(x), _padded(y)
     labels = np.zeros((len(ks), n), np.int64)
     for row, k in enumerate(ks):
         least = np.inf
-        for start in starts[: STARTS if k > 1 else 0]:
+        for start in starts:
             label, total = _hartigan(x, y, n, start[:k])
             if total < least:
                 least = total
                 for i in range(n):
                     labels[row, order[i]] = label[i]
     return labels
-
-
-def kmeans(points: np.ndarray, ks: np.ndarray, seed: int = 0) -> np.ndarray:
-    """Label ``points`` with their k-means regions, in one row for each k in ``ks``.
-
-    If there are fewer than k distinct points, some regions stay empty.
-    """
-    return _best_labels(points, np.asarray(ks), seed % 2**32)

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from gazechain.paper.scorecard import CLAIMS, Scorecard, printed, printed_values, verdict
 from gazechain.report import digits, expect
-from gazechain.scorecard import CLAIMS, Scorecard, printed, printed_values, verdict
 
 
 @pytest.fixture(autouse=True)

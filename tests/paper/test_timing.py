@@ -1,8 +1,8 @@
 import pandas as pd
 
 from gazechain import fit_chain
+from gazechain.paper.timing import early_late_counts, end_times, jump_rates
 from gazechain.table import fixation_table
-from gazechain.timing import early_late_counts, end_times, jump_rates
 
 TABLE = fixation_table(
     pd.DataFrame(

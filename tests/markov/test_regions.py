@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from gazechain.kmeans import kmeans
+from gazechain.regions import centres, nearest_centre, nearest_neighbours
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.cluster import hierarchy
@@ -12,8 +14,6 @@ from sklearn.mixture import GaussianMixture
 from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
 
 from gazechain.clustering import gaussian_mixture, hierarchical
-from gazechain.kmeans import kmeans
-from gazechain.regions import centres, nearest_centre, nearest_neighbours
 
 KS = np.arange(2, 11)
 

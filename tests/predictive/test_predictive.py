@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from gazechain import bumps, density, predictive
-from gazechain.chain import FIRST, FOLLOWS, RESUMES
 from gazechain.predictive import CONSTANTS, estimate_constants, fit_predictor, score_scanpaths
+from gazechain.scanpaths import FIRST, FOLLOWS, RESUMES
 from gazechain.simulation import random_model, simulate_scanpaths
 
 ARRAY = np.array(CONSTANTS.T, order="C")

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazechain.chain import FIRST, FOLLOWS
 from gazechain.compiled import compiled
+from gazechain.scanpaths import FIRST, FOLLOWS
 
 KINDS = ("others", "return", "jump", "background")
 FEATURES = (

@@ -1,10 +1,9 @@
 import numpy as np
 import oracle
 import pytest
+from gazechain.density import AUTHORS_GRID, _exp, bandwidth, log_density, snap_to_grid
 from hypothesis import given
 from hypothesis import strategies as st
-
-from gazechain.density import AUTHORS_GRID, _exp, bandwidth, log_density, snap_to_grid
 
 
 @given(st.integers(0, 999), st.integers(3, 60))

@@ -1,0 +1,101 @@
+"""Step 3: the Markov chain over the states.
+
+Of the training scanpaths, c[i] start in state i, and they move m[i, j] times from i to j.
+Jeffreys' prior adds one half to each count, which gives the posteriors
+
+    pi ~ Dirichlet(c + 1/2)        p[i] ~ Dirichlet(m[i] + 1/2).
+
+The paper's data have no gaps. After one, the state before is unknown, so the chain falls back
+on how often each state is visited.
+"""
+
+import numpy as np
+
+from gazechain.compiled import compiled
+from gazechain.scanpaths import FIRST, FOLLOWS
+
+PRIOR = 0.5
+
+# All the counts share one table, with a column for each state. Its first k rows are m.
+STARTS = -2  # this row is c
+VISITS = -1  # this row counts every fixation
+
+
+@compiled
+def count_states(states: np.ndarray, link: np.ndarray, k: int) -> np.ndarray:
+    """The table of counts, of shape (k + 2, k)."""
+    counts = np.zeros((k + 2, k), np.int64)
+    for t in range(len(states)):
+        counts[VISITS, states[t]] += 1
+        if link[t] == FIRST:
+            counts[STARTS, states[t]] += 1
+        elif link[t] == FOLLOWS:
+            counts[states[t - 1], states[t]] += 1
+    return counts
+
+
+def posterior_mean(counts: np.ndarray) -> np.ndarray:
+    """The expected probabilities under the Dirichlet posterior of each row of counts."""
+    alpha = counts + PRIOR
+    return alpha / alpha.sum(axis=-1, keepdims=True)
+
+
+@compiled
+def _take_from_urn(urns: np.ndarray, row: int, state: int) -> float:
+    """The chance of drawing ``state`` from an urn, which then gains one more of that kind."""
+    total = 0.0
+    for s in range(urns.shape[1]):
+        total += urns[row, s]
+    chance = urns[row, state] / total
+    urns[row, state] += 1
+    return chance
+
+
+@compiled
+def log_state_chances(counts: np.ndarray, states: np.ndarray, link: np.ndarray) -> np.ndarray:
+    """The log chance of each state of one new path, given the states before it.
+
+    The paper needs E[pi[s_1] p[s_1, s_2] p[s_2, s_3] ...] over the posterior, and estimates it
+    by simulation. Exactly, it is a ratio of gamma functions. Since Gamma(a + 1) = a Gamma(a),
+    that ratio is a product with a factor for each fixation: the chance of its state in a Polya
+    urn that starts from the posterior's counts, and has seen the path so far.
+    """
+    urns, log_chances = counts + PRIOR, np.empty(len(states))
+    for t in range(len(states)):
+        chance = _take_from_urn(urns, VISITS, states[t])  # it stands only after a gap
+        if link[t] == FIRST:
+            chance = _take_from_urn(urns, STARTS, states[t])
+        elif link[t] == FOLLOWS:
+            chance = _take_from_urn(urns, states[t - 1], states[t])
+        log_chances[t] = np.log(chance)
+    return log_chances
+
+
+@compiled
+def log_worth_of_order(counts: np.ndarray, states: np.ndarray, link: np.ndarray) -> float:
+    """How much likelier a new path's moves are when each knows the state that it leaves.
+
+    This is a log ratio of two chains that start alike. One has an urn for each state that a
+    move can leave. The other has no memory: all moves share one urn.
+    """
+    moves = counts[:STARTS]
+    by_origin, shared = moves + PRIOR, (moves.sum(axis=0) + PRIOR).reshape(1, -1)
+    worth = 0.0
+    for t in range(len(states)):
+        if link[t] == FOLLOWS:
+            with_memory = _take_from_urn(by_origin, states[t - 1], states[t])
+            without = _take_from_urn(shared, 0, states[t])
+            worth += np.log(with_memory / without)
+    return worth
+
+
+def draw_states(
+    initial: np.ndarray, transitions: np.ndarray, shape: tuple[int, int], rng: np.random.Generator
+) -> np.ndarray:
+    """Draw paths of states from known probabilities, as an array of shape (paths, steps)."""
+    states, chances = np.empty(shape, int), initial
+    for t in range(shape[1]):
+        thresholds = np.cumsum(chances, axis=-1)[..., :-1]
+        states[:, t] = (rng.random((shape[0], 1)) >= thresholds).sum(axis=1)
+        chances = transitions[states[:, t]]
+    return states

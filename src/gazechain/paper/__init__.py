@@ -1,0 +1,1 @@
+"""What only the replication needs: printed claims, verdicts, jump times and three tests."""
