@@ -4,7 +4,7 @@ import pytest
 from hypothesis import settings
 
 import gazechain
-from gazechain import sources
+from gazechain.datasets import sources
 from gazechain.simulation import simulate_study
 
 ROOT = Path(__file__).parents[1]

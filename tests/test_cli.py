@@ -7,7 +7,8 @@ import sys
 import pandas as pd
 import pytest
 
-from gazechain import bayes_factors, cli, cross_validate, sources
+from gazechain import bayes_factors, cli, cross_validate
+from gazechain.datasets import sources
 
 
 @pytest.fixture

@@ -23,7 +23,7 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: ~/.cache/gazechain
-          key: data-${{ hashFiles('src/gazechain/checksums.txt') }}
+          key: data-${{ hashFiles('src/gazechain/datasets/checksums.txt') }}
       - run: make lint test book
       - name: Refuse a book built on simulated data
         run: grep -x real _build/html/data-source.txt

@@ -25,7 +25,7 @@ from nbclient.exceptions import CellExecutionError
 from nbformat import NotebookNode
 
 import gazechain
-from gazechain import sources
+from gazechain.datasets import sources
 
 GATHERING = ("book/index", "book/scorecard")
 EVAL = re.compile(r"\{eval\}`([^`]+)`")

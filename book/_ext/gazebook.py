@@ -23,7 +23,7 @@ from sphinxcontrib.bibtex.plugin import register_plugin
 from sphinxcontrib.bibtex.style.referencing import BracketStyle
 from sphinxcontrib.bibtex.style.referencing.author_year import AuthorYearReferenceStyle
 
-from gazechain import sources
+from gazechain.datasets import sources
 from gazechain.paper.scorecard import CLAIMS
 
 BANNER = (

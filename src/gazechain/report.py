@@ -1,6 +1,6 @@
 """Numbers in the book's prose, and the checks behind its conclusions."""
 
-from gazechain.sources import is_simulated
+from gazechain.datasets.sources import is_simulated
 
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 

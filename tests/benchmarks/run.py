@@ -24,8 +24,8 @@ import pandas as pd  # noqa: E402
 from joblib import cpu_count  # noqa: E402
 
 import gazechain  # noqa: E402
+from gazechain.datasets.sources import is_simulated  # noqa: E402
 from gazechain.simulation import simulate_study  # noqa: E402
-from gazechain.sources import is_simulated  # noqa: E402
 
 ROOT = Path(__file__).parents[2]
 OUTPUT = ROOT / "book/_data/benchmarks.json"

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gazechain.datasets.sources import is_simulated
 from gazechain.report import digits
-from gazechain.sources import is_simulated
 
 CLAIMS = tomllib.loads(Path(__file__).with_name("claims.toml").read_text("utf-8"))
 SEEDS = range(20)

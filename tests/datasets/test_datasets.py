@@ -7,11 +7,16 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import gazebook
 import pytest
 
-from gazechain import load_dataset, sources
-from gazechain.datasets import photograph, window
+from gazechain import load_dataset
+from gazechain.datasets import photograph, sources, window
 from gazechain.table import COLUMNS
 
-DESIGNS = {"colour": (26_347, 60, 30), "potsdam": (28_264, 30, 35), "osie": (98_321, 700, 15)}
+DESIGNS = {
+    "colour": (26_347, 60, 30),
+    "potsdam": (28_264, 30, 35),
+    "osie": (98_321, 700, 15),
+    "figrim": (182_535, 630, 67),
+}
 CSV = b"fx,fy,duration,fixation,subject,condition,image\n1,6,7,8,1,n1,normal,9\n"
 
 
