@@ -17,6 +17,12 @@ from gazechain.comparison import compare_models
 from gazechain.fitting import fit_null
 from gazechain.models import Model
 from gazechain.predictive import bumps
+from gazechain.predictive.hidden import HiddenMarkov as HiddenMarkov
+from gazechain.predictive.hidden import SummedChain as SummedChain
+from gazechain.predictive.product import MapTimesKernel as MapTimesKernel
+from gazechain.predictive.scenewalk import SceneWalk as SceneWalk
+from gazechain.predictive.tuning import TUNED as TUNED
+from gazechain.predictive.tuning import tune as tune
 from gazechain.scanpaths import FIRST, FOLLOWS, Scanpaths, hold_out, one_image, split_images
 
 MAX_FIXATIONS = 10_000  # on one image in one condition
