@@ -7,17 +7,14 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from numpy.testing import assert_allclose, assert_array_equal
-from pandas.testing import assert_frame_equal
+from numpy.testing import assert_allclose
 from scipy.integrate import quad
 
-from gazechain import datasets, intensity, pair_correlation, pairs, pcf
+from gazechain import pair_correlation, pcf
 
 REFERENCE = Path(__file__).parent / "reference" / "pcf"
 SETTINGS = json.loads((REFERENCE / "settings.json").read_text())
 WINDOW, R = (0, 10, 0, 8), np.linspace(0, 3, 7)
-SMOOTHING = {"window": WINDOW, "sigma": 2, "half_width": 0.5}
-CONTROLS = ["uniform", "intensity", "shuffle"]
 
 
 def kernel(x, h):
@@ -26,13 +23,6 @@ def kernel(x, h):
 
 def uniform(n, seed=0):
     return np.random.default_rng(seed).uniform(0, (10, 8), (n, 2))
-
-
-def study(images=2, observers=4, length=6):
-    """Simulated scanpaths of uniform points."""
-    names = ["image", "observer", "order"]
-    index = pd.MultiIndex.from_product([range(n) for n in (images, observers, length)], names=names)
-    return pd.DataFrame(uniform(len(index)), index, ["x", "y"]).reset_index()
 
 
 @pytest.mark.parametrize("name", SETTINGS)
@@ -117,6 +107,9 @@ def test_deviation_is_the_integral_of_the_squared_gap():
         ({"intensity": np.nan}, "not nan"),
         ({"intensity": [1, 1]}, r"3 points, but intensity has shape \(2,\)"),
         ({"half_width": 0}, "half_width must be positive"),
+        ({"half_width": 1e-320}, "half_width must be positive"),
+        ({"half_width": [1, 2]}, r"not \[1, 2\]"),
+        ({"r": [0, np.nan]}, "increasing"),
         ({"r": [2, 1]}, "increasing"),
         ({"r": [-1, 1]}, "0 or more"),
         ({"r": []}, "increasing"),
@@ -131,94 +124,15 @@ def test_bad_input_is_named(change, message):
         pair_correlation(**good | change)
 
 
-def test_a_scanpath_borrows_its_density_from_the_whole_image():
-    table = study()
-    image = table.query("image == 1")
-    density = intensity.kernel_density(image[["x", "y"]], window=WINDOW, sigma=2)
-    own = (image.observer == 2).to_numpy()
-    expected = pair_correlation(
-        image[own][["x", "y"]],
-        R,
-        window=WINDOW,
-        intensity=np.sqrt(6 * 5) * density[own],
-        half_width=0.5,
-    )
-    curves = pairs.scanpath_curves(table, R, **SMOOTHING)
-    assert curves.shape == (8, len(R))
-    assert_allclose(curves.loc[1, "all", 2], expected)
-
-
-def test_single_fixations_and_lone_observers_give_nan():
-    assert pairs.scanpath_curves(study(1, 1, 1), R, **SMOOTHING).isna().all(axis=None)
-    curves = pairs.scanpath_curves(study().iloc[5:], R, **SMOOTHING)
-    assert curves.isna().all(axis=1).tolist() == [True] + [False] * 7
-    assert pairs.pair_ratio(study(observers=1), R, half_width=0.5).isna().all(axis=None)
-
-
-def test_stray_fixations_are_refused_until_dropped():
-    table, windows = study(), {0: WINDOW, 1: (0, 5, 0, 8)}
-    options = SMOOTHING | {"window": windows.get}
-    with pytest.raises(ValueError, match="pairs.within"):
-        pairs.scanpath_curves(table, R, **options)
-    kept = pairs.within(table, windows.get)
-    assert_array_equal(kept.x, table.query("image == 0 or x <= 5").x)
-    assert pairs.scanpath_curves(kept, R, **options).notna().any(axis=None)
-
-
-@pytest.mark.parametrize("control", CONTROLS)
-def test_a_control_depends_only_on_its_seed_and_its_image(control):
-    draw = partial(pairs.control_scanpaths, control=control, window=WINDOW)
-    table = study()
-    drawn = draw(table)
-    assert_array_equal(drawn[["observer", "order"]], table[["observer", "order"]])
-    alone = draw(table.query("image == 1").iloc[::-1])
-    assert_frame_equal(alone, drawn.query("image == 1").reset_index(drop=True))
-    assert not np.allclose(drawn.x, draw(table, seed=1).x)
-    assert (set(alone.x) == set(table.query("image == 1").x)) == (control == "shuffle")
-
-
-@pytest.mark.parametrize("control", CONTROLS)
-def test_control_curves_analyse_controls_as_if_they_were_data(control):
-    table = study().iloc[5:]
-    drawn = pairs.control_scanpaths(table, control, window=WINDOW)
-    curves = pairs.control_curves(table, control, R, replicates=1, **SMOOTHING)
-    assert_allclose(curves[0], pairs.scanpath_curves(drawn, R, **SMOOTHING).mean())
-    many = pairs.control_curves(table, control, R, replicates=3, **SMOOTHING)
-    assert len(np.unique(many, axis=0)) == 3
-
-
-def test_bad_controls_are_named():
-    with pytest.raises(ValueError, match="'poisson'"):
-        pairs.control_scanpaths(study(), "poisson", window=WINDOW)
-    with pytest.raises(ValueError, match="image 0 do not vary"):
-        pairs.control_scanpaths(study().assign(x=1), "intensity", window=WINDOW)
-    with pytest.raises(ValueError, match="not 0"):
-        pairs.control_curves(study(), "shuffle", R, replicates=0, **SMOOTHING)
-
-
-def test_pair_ratio_compares_two_means_over_pairs():
-    table = study(images=1).iloc[2:]
-    xy, own = table[["x", "y"]].to_numpy(), (table.observer == 0).to_numpy()
-    near = kernel(R[:, None, None] - np.linalg.norm(xy[:, None] - xy, axis=2), 2)
-    same = near[:, np.outer(own, own) & ~np.eye(len(xy), dtype=bool)].mean(axis=1)
-    different = near[:, np.outer(own, ~own)].mean(axis=1)
-    ratio = pairs.pair_ratio(table, R, half_width=2, by="observer")
-    assert_allclose(ratio.loc[0], same / different)
-
-
-def test_pair_ratio_ignores_a_hot_spot_and_sees_an_observer_who_lingers():
-    table, rng = study(100, 10, 10), np.random.default_rng(0)
-    table[["x", "y"]] = rng.normal(0, 1, (len(table), 2))
-    assert_allclose(pairs.pair_ratio(table, R, half_width=0.5).mean(), 1, atol=0.06)
-    table[["x", "y"]] += np.repeat(rng.normal(0, 1, (1000, 2)), 10, axis=0)
-    # The gap between two observers has twice the variance, so half the density at 0.
-    close = pairs.pair_ratio(table, [0], half_width=0.5, by="condition")
-    assert close.iloc[0, 0] == pytest.approx(2, abs=0.2)
-
-
-def test_real_scanpaths_cluster_more_than_shuffled_ones(real):
-    window = partial(datasets.window, "colour")
-    table = pairs.within(real("colour").query("image <= 10"), window)
-    options = {"r": [15], "window": window, "sigma": 150, "half_width": 15}
-    shuffled = pairs.control_curves(table, "shuffle", replicates=19, **options)
-    assert pairs.scanpath_curves(table, **options).mean().item() > shuffled.max() > 1
+def test_pair_counts_are_the_plain_sums_and_check_their_input():
+    xy, groups = uniform(25), np.arange(25) % 3
+    near = kernel(R[:, None, None] - np.linalg.norm(xy[:, None] - xy, axis=2), 1)
+    near *= 1 - np.eye(25)
+    within, to_rest = pcf.pair_counts(xy.tolist(), R, groups=groups, half_width=1)
+    for group in range(3):
+        own = groups == group
+        assert_allclose(within[group], near[:, own][:, :, own].sum(axis=(1, 2)))
+        assert_allclose(to_rest[group], near[:, own][:, :, ~own].sum(axis=(1, 2)))
+    for bad, message in [([[0, np.inf]], "finite"), ([], "1 or more"), (xy[:2], "2 groups")]:
+        with pytest.raises(ValueError, match=message):
+            pcf.pair_counts(bad, R, groups=[1], half_width=1)

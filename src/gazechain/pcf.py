@@ -1,44 +1,76 @@
-"""The inhomogeneous pair correlation function of points in a rectangle."""
+"""The inhomogeneous pair correlation function of points in a rectangle.
+
+The compiled functions come first. They check nothing: :func:`pair_correlation` and
+:func:`pair_counts` do that for them.
+"""
 
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gazechain.checks import positions
 from gazechain.compiled import compiled
-from gazechain.intensity import checked_points, corners
+from gazechain.intensity import checked_length, checked_points, corners
 
 _NONE, _TRANSLATION, _ISOTROPIC = range(3)
 _CORRECTIONS = {"translation": _TRANSLATION, "isotropic": _ISOTROPIC}
 
 
 @compiled
-def _isotropic_weight(x: float, y: float, d: float, box: np.ndarray) -> float:
-    """One over the share inside the window of a circle of radius d, and at most 100."""
-    gaps = x - box[0, 0], y - box[0, 1], box[1, 0] - x, box[1, 1] - y
-    lost, before = 0.0, np.arccos(gaps[3] / d) if gaps[3] < d else 0.0
-    for gap in gaps:
-        angle = np.arccos(gap / d) if gap < d else 0.0
-        lost += 2 * angle - max(angle + before - np.pi / 2, 0)  # arcs meet at a corner
-        before = angle
+def _isotropic_weight(x: float, y: float, radius: float, box: np.ndarray) -> float:
+    """One over the share of a circle around (x, y) that is in the window, and at most 100."""
+    left, bottom = x - box[0, 0], y - box[0, 1]
+    right, top = box[1, 0] - x, box[1, 1] - y
+
+    # Each side cuts an arc off the circle. Near a corner, two of those arcs overlap.
+    lost = 0.0
+    previous_half_arc = np.arccos(top / radius) if top < radius else 0.0
+    for gap in (left, bottom, right, top):
+        half_arc = np.arccos(gap / radius) if gap < radius else 0.0
+        overlap = max(half_arc + previous_half_arc - np.pi / 2, 0)
+        lost += 2 * half_arc - overlap
+        previous_half_arc = half_arc
     return 1 / max(1 - lost / (2 * np.pi), 0.01)
 
 
 @compiled
-def _runs(r: np.ndarray, h: float) -> tuple[np.ndarray, np.uint64]:
-    """For each of len(r) equal bins of distance, the run of ``r`` that it can touch.
+def _kernel_runs(r: np.ndarray, h: float) -> tuple[np.ndarray, np.uint64]:
+    """Cut distance into len(r) equal bins, and find the run of ``r`` within h of each.
 
-    All runs have one length, which spares the inner loop a search and a branch.
+    Returns where each run starts, and one length that covers them all. That spares the inner
+    loop a search and a branch. Unsigned indices spare it a test for negative ones.
     """
-    first, step = np.empty(len(r) + 1, np.intp), (r[-1] + h) / len(r)
-    low = high = length = 0
-    for cell in range(len(first)):
-        while low < len(r) and r[low] <= cell * step - h:
+    bin_width = (r[-1] + h) / len(r)
+    starts = np.empty(len(r) + 1, np.intp)
+    low = high = longest = 0
+    for number in range(len(starts)):
+        while low < len(r) and r[low] <= number * bin_width - h:
             low += 1
-        while high < len(r) and r[high] < (cell + 1) * step + h:
+        while high < len(r) and r[high] < (number + 1) * bin_width + h:
             high += 1
-        first[cell], length = low, max(length, high - low)
-    return np.minimum(first, len(r) - length).astype(np.uint64), np.uint64(length)
+        starts[number] = low
+        longest = max(longest, high - low)
+    last_start = len(r) - longest
+    return np.minimum(starts, last_start).astype(np.uint64), np.uint64(longest)
+
+
+@compiled
+def _find_partners(
+    x: np.ndarray, y: np.ndarray, i: int, end: int, reach: float, partners: np.ndarray
+) -> int:
+    """List in ``partners`` the points after i and before ``end`` that are within reach of i.
+
+    Those points are sorted by x. Returns how many were found.
+    """
+    found = 0
+    for j in range(i + 1, end):
+        dx, dy = x[j] - x[i], y[j] - y[i]
+        if dx >= reach:
+            break
+        partners[found] = j  # kept only if the count moves on, which is faster than an `if`
+        found += dx**2 + dy**2 < reach**2
+    return found
 
 
 @compiled
@@ -51,72 +83,96 @@ def _pair_sums(
     box: np.ndarray,
     edge: int,
     between: bool,
-) -> np.ndarray:
-    """Sum the kernel over ordered pairs within each group, and from it to the rest.
+) -> tuple[np.ndarray, np.ndarray]:
+    """Sum the kernel over ordered pairs within each group and, if ``between``, to the rest.
 
     A sweep from left to right keeps one point's pairs at a time, so memory is linear.
     """
+    n, groups = len(xy), group.max() + 1
     order = np.argsort(xy[:, 0])
-    if not between:
+    sweep_ends = np.full(groups, n)
+    if not between:  # sweep each group on its own
         order = order[np.argsort(group[order], kind="mergesort")]
+        sweep_ends = np.bincount(group).cumsum()
     x, y, weight, group = xy[order, 0], xy[order, 1], weight[order], group[order]
-    sums = np.zeros((1 + between, group.max() + 1, len(r)))
-    (a, b), reach, (first, length) = box[1] - box[0], r[-1] + h, _runs(r, h)
-    near, starts = np.empty(len(x), np.uint64), np.empty(len(x), np.uint64)
-    gaps, weights = np.empty(len(x)), np.empty(len(x))
-    per_bin, per_h2 = len(r) / reach, 1 / h**2
-    for i in range(len(x)):  # find, weigh, add: as one loop, each would stall the next
-        found, own = 0, sums[0, group[i]]
-        for j in range(i + 1, len(x)):
-            if x[j] - x[i] >= reach or (group[i] != group[j] and not between):
-                break
-            near[found] = j
-            found += (x[j] - x[i]) ** 2 + (y[j] - y[i]) ** 2 < reach**2
-        for p in range(found):
-            m = near[p]
-            dx, dy = x[m] - x[i], abs(y[m] - y[i])
-            d, w = np.sqrt(dx * dx + dy * dy), 0.75 / h * weight[i] * weight[m]
+
+    width, height = box[1] - box[0]
+    reach = r[-1] + h
+    run_starts, run_length = _kernel_runs(r, h)
+    bins_per_unit, curvature = len(r) / reach, 1 / h**2
+
+    within = np.zeros((groups, len(r)))
+    to_rest = np.zeros((groups if between else 0, len(r)))
+    partners, starts = np.empty(n, np.uint64), np.empty(n, np.uint64)
+    distances, peaks = np.empty(n), np.empty(n)
+
+    # Find, weigh and add are three loops. As one, each step would stall the next.
+    for i in range(n):
+        found = _find_partners(x, y, i, sweep_ends[group[i]], reach, partners)
+
+        for pair in range(found):
+            j = partners[pair]
+            dx, dy = x[j] - x[i], abs(y[j] - y[i])
+            distance = np.sqrt(dx**2 + dy**2)
+            peak = 0.75 / h * weight[i] * weight[j]
             if edge == _TRANSLATION:
-                w *= a * b / ((a - dx) * (b - dy))
+                peak *= width * height / ((width - dx) * (height - dy))
             elif edge == _ISOTROPIC:
-                there = _isotropic_weight(x[i], y[i], d, box)
-                w *= (there + _isotropic_weight(x[m], y[m], d, box)) / 2
-            gaps[p], weights[p], starts[p] = d, w, first[int(d * per_bin)]
-        for p in range(found):
-            m, d, w, start = near[p], gaps[p], weights[p], starts[p]
-            if group[i] == group[m]:
-                for k in range(start, start + length):
-                    own[k] += 2 * w * max(1 - (r[k] - d) ** 2 * per_h2, 0.0)
+                around_i = _isotropic_weight(x[i], y[i], distance, box)
+                around_j = _isotropic_weight(x[j], y[j], distance, box)
+                peak *= (around_i + around_j) / 2
+            distances[pair], peaks[pair] = distance, peak
+            starts[pair] = run_starts[min(int(distance * bins_per_unit), len(r))]
+
+        own_sums = within[group[i]]
+        for pair in range(found):
+            j, distance, peak = partners[pair], distances[pair], peaks[pair]
+            run = range(starts[pair], starts[pair] + run_length)
+            if group[i] == group[j]:
+                for k in run:
+                    own_sums[k] += 2 * peak * max(1 - curvature * (r[k] - distance) ** 2, 0.0)
             else:
-                for k in range(start, start + length):
-                    term = w * max(1 - (r[k] - d) ** 2 * per_h2, 0.0)
-                    sums[1, group[i], k] += term
-                    sums[1, group[m], k] += term
-    return sums
+                for k in run:
+                    term = peak * max(1 - curvature * (r[k] - distance) ** 2, 0.0)
+                    to_rest[group[i], k] += term
+                    to_rest[group[j], k] += term
+    return within, to_rest
 
 
 @compiled
 def _circumference(r: np.ndarray, h: float) -> np.ndarray:
     """2 pi times the integral of kernel(r - s) s over s > 0, which is r from h on."""
-    return 2 * np.pi * np.where(r < h, h * (3 - r / h) * (1 + r / h) ** 3 / 16, r)
+    near_zero = h * (3 - r / h) * (1 + r / h) ** 3 / 16
+    return 2 * np.pi * np.where(r < h, near_zero, r)
 
 
-def _distances(r: ArrayLike, half_width: float) -> np.ndarray:
-    if not 0 < half_width < np.inf:
-        raise ValueError(f"half_width must be positive, not {half_width}")
-    at = np.array(r, float, ndmin=1)
-    rising = at.ndim == 1 and len(at) and (at[1:] > at[:-1]).all()
-    if not (rising and at[0] >= 0 and at[-1] < np.inf):
-        raise ValueError(f"r must be increasing distances of 0 or more, not {at}")
-    return at
+def _checked_distances(r: ArrayLike) -> np.ndarray:
+    radii = np.array(r, float, ndmin=1)
+    is_rising = radii.ndim == 1 and len(radii) > 0 and (radii[1:] > radii[:-1]).all()
+    if not (is_rising and radii[0] >= 0 and radii[-1] < np.inf):
+        raise ValueError(f"r must be increasing distances of 0 or more, not {radii}")
+    return radii
 
 
-def _numbered(groups: ArrayLike | None, n: int) -> np.ndarray:
+def _group_numbers(groups: ArrayLike | None, n: int) -> np.ndarray:
+    """Number the labels from 0, in sorted order."""
     if groups is None:
         return np.zeros(n, np.intp)
     if np.shape(groups) != (n,):
         raise ValueError(f"{n} points need {n} groups, not shape {np.shape(groups)}")
-    return np.unique(np.asarray(groups), return_inverse=True)[1]
+    _, numbers = np.unique(np.asarray(groups), return_inverse=True)
+    return numbers
+
+
+def _point_weights(intensity: ArrayLike, n: int) -> np.ndarray:
+    """One over the intensity, for each of n points."""
+    rate = np.asarray(intensity, float)
+    if rate.shape not in ((), (n,)):
+        raise ValueError(f"{n} points, but intensity has shape {rate.shape}")
+    for extreme in rate.min(), rate.max():
+        if not 0 < extreme < np.inf:
+            raise ValueError(f"intensity must be positive and finite, not {extreme}")
+    return np.ones(n) / rate
 
 
 def pair_correlation(
@@ -141,43 +197,52 @@ def pair_correlation(
     With ``groups``, a label for each point, each group is a pattern of its own. The
     result then has a row for each label in sorted order, NaN for a group of one point.
     """
-    xy, box = checked_points(points, window, 2), corners(window)
-    at, h = _distances(r, half_width), float(half_width)
-    group, (a, b) = _numbered(groups, len(xy)), (box[1] - box[0]).tolist()
+    xy = checked_points(points, window, least=2)
+    radii = _checked_distances(r)
+    h = checked_length("half_width", half_width)
+    group = _group_numbers(groups, len(xy))
     if correction not in _CORRECTIONS:
         raise ValueError(f"correction {correction!r} is not in {list(_CORRECTIONS)}")
-    if at[-1] + h > min(a, b):
+    box = corners(window)
+    width, height = (box[1] - box[0]).tolist()
+    if radii[-1] + h > min(width, height):
         raise ValueError(
-            f"r + half_width reaches {at[-1] + h:g}, "
-            f"beyond the window's shorter side of {min(a, b):g}"
+            f"r + half_width reaches {radii[-1] + h:g}, "
+            f"beyond the window's shorter side of {min(width, height):g}"
         )
-    n = np.bincount(group)
-    if intensity is None:
-        intensity = np.sqrt(n * np.maximum(n - 1, 1))[group] / (a * b)
-    rate = np.asarray(intensity, float)
-    if rate.shape not in ((), group.shape):
-        raise ValueError(f"{len(xy)} points, but intensity has shape {rate.shape}")
-    for end in rate.min(), rate.max():
-        if not 0 < end < np.inf:
-            raise ValueError(f"intensity must be positive and finite, not {end}")
 
-    weight, edge = np.divide(1, rate, out=np.empty(len(xy))), _CORRECTIONS[correction]
-    sums = _pair_sums(xy, weight, group, at, h, box, edge, False)[0]
-    g = sums / (a * b * _circumference(at, h))
-    return g[0] if groups is None else np.where(n[:, None] > 1, g, np.nan)
+    area, sizes = width * height, np.bincount(group)
+    if intensity is None:
+        intensity = effective_size(sizes)[group] / area
+    weight = _point_weights(intensity, len(xy))
+    sums, _ = _pair_sums(xy, weight, group, radii, h, box, _CORRECTIONS[correction], False)
+    g = sums / (area * _circumference(radii, h))
+    if groups is None:
+        return g[0]
+    g[sizes < 2] = np.nan
+    return g
+
+
+def effective_size(n: np.ndarray) -> np.ndarray:
+    """sqrt(n (n - 1)), whose square is the number of ordered pairs. It is 1 for one point."""
+    return np.sqrt(n * np.maximum(n - 1, 1))
 
 
 def pair_counts(
     points: ArrayLike, r: ArrayLike, *, groups: ArrayLike, half_width: float
-) -> np.ndarray:
+) -> tuple[np.ndarray, np.ndarray]:
     """Ordered pairs per unit distance: within each group, and from it to the rest.
 
-    The result has shape (2, groups, distances). No edge correction is made.
+    Each has a row for each group and a column for each distance. No edge correction is made.
     """
-    everywhere = np.array([-1e150, 1e150, -1e150, 1e150])
-    xy, at = checked_points(points, everywhere, 1), _distances(r, half_width)
-    group, box, h = _numbered(groups, len(xy)), corners(everywhere), float(half_width)
-    return _pair_sums(xy, np.ones(len(xy)), group, at, h, box, _NONE, True)
+    xy = positions("points", points)
+    if len(xy) == 0:
+        raise ValueError("need 1 or more points, not 0")
+    radii = _checked_distances(r)
+    h = checked_length("half_width", half_width)
+    group = _group_numbers(groups, len(xy))
+    unused_box = corners((0, 1, 0, 1))
+    return _pair_sums(xy, np.ones(len(xy)), group, radii, h, unused_box, _NONE, True)
 
 
 def deviation(g: ArrayLike, r: ArrayLike) -> np.ndarray:
