@@ -8,10 +8,13 @@ ifneq ($(wildcard ../shared/data/colour/data.csv),)
 export GAZECHAIN_DATA ?= $(abspath ../shared/data)
 endif
 
-.PHONY: book test test-site test-install lint lab bench clean
+.PHONY: book preview test test-site test-install lint lab bench clean
 
 book: $(READY)
 	@$(BIN)/jupyter-book build . -W -n --keep-going
+
+preview: $(READY)
+	@$(BIN)/python book/_ext/preview.py $(CHAPTER)
 
 test: $(READY)
 	$(BIN)/pytest --ignore tests/site --ignore tests/install

@@ -5,7 +5,7 @@ only_build_toc_files: true
 exclude_patterns: [".*", _build, src, tests]
 bibtex_bibfiles: [book/reference/references.bib]
 
-# book/_ext/execute.py runs the chapters, side by side, before Sphinx reads them.
+# book/_ext/gazebook runs the chapters, side by side, before Sphinx reads them.
 execute:
   execute_notebooks: "off"
   stderr_output: remove  # it goes to the log, and the site's tests allow none
@@ -32,7 +32,7 @@ sphinx:
   config:
     language: en
     nb_custom_formats:
-      .md: [gazebook.read_page, {}]
+      .md: [gazebook.pages.read_page, {}]
     nb_code_prompt_show: Show the code
     nb_code_prompt_hide: Hide the code
     exercise_style: solution_follow_exercise

@@ -6,26 +6,35 @@ import tempfile
 from pathlib import Path
 
 import nbformat
+from nbformat.v4 import new_code_cell, new_notebook
 
 ROOT = Path(__file__).parents[1]
 PAGE_WIDTH = 92  # characters of code that a page shows without scrolling
 sys.path.insert(0, str(ROOT / "book/_ext"))
 
-import execute  # noqa: E402
+from gazebook import chapters  # noqa: E402
+
+
+def code_of(path: Path) -> nbformat.NotebookNode:
+    """A page's steps as a notebook. An `{eval}` is one line of prose, of any length and layout."""
+    page = chapters.read(path)
+    own_cells = [cell.source for cell in page.cells if cell.cell_type == "code"]
+    steps = [
+        step if step in own_cells else f"{step}  # noqa: E501  # fmt: skip"
+        for step in chapters.steps(page)
+    ]
+    return new_notebook(cells=[new_code_cell(step) for step in steps])
+
+
+def ruff(*arguments: str) -> int:
+    """Run ruff with the project's settings, and return its exit status."""
+    settings = ["--config", str(ROOT / "pyproject.toml")]
+    return subprocess.call([sys.executable, "-m", "ruff", *settings, *arguments])
+
 
 with tempfile.TemporaryDirectory() as folder:
     for path in ROOT.glob("book/**/*.md"):
-        page = execute.read(path.read_text("utf-8"))
-        own = [cell.source for cell in page.cells if cell.cell_type == "code"]
-        steps = [
-            step if step in own else f"{step}  # noqa: E501  # fmt: skip"
-            for step in execute.program(page)[:-1]
-        ]
-        cells = [nbformat.v4.new_code_cell(step) for step in steps]
-        nbformat.write(nbformat.v4.new_notebook(cells=cells), f"{folder}/{path.stem}.ipynb")
-    ruff = [sys.executable, "-m", "ruff", "--config", str(ROOT / "pyproject.toml")]
-    results = [
-        subprocess.call([*ruff, *task, folder])
-        for task in (["check"], ["format", "--diff", f"--line-length={PAGE_WIDTH}"])
-    ]
-sys.exit(any(results))
+        nbformat.write(code_of(path), f"{folder}/{path.parent.name}-{path.stem}.ipynb")
+    lint_status = ruff("check", folder)
+    format_status = ruff("format", "--diff", f"--line-length={PAGE_WIDTH}", folder)
+sys.exit(lint_status or format_status)

@@ -12,8 +12,9 @@ jobs:
   build:
     runs-on: ubuntu-latest
     env:
-      # The photographs have no stated licence, so they stay out unless this variable is set.
-      GAZECHAIN_PHOTOGRAPHS: ${{ vars.PUBLISH_PHOTOGRAPHS == 'true' && 'on' || 'off' }}
+      # The photographs have no stated licence, so only the paper's three are shown
+      # unless this variable is set.
+      GAZECHAIN_PHOTOGRAPHS: ${{ vars.PUBLISH_PHOTOGRAPHS == 'true' && 'on' || 'paper' }}
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
@@ -27,6 +28,8 @@ jobs:
       - run: make lint test book
       - name: Refuse a book built on simulated data
         run: grep -x real _build/html/data-source.txt
+      - name: Refuse a book that lacks a photograph
+        run: "! grep . _build/executed/missing-photographs.txt"
       - run: make test-site
       - uses: actions/upload-artifact@v4
         with:

@@ -44,11 +44,11 @@
     const [x0, x1, y0, y1] = entry.window;
     const frame = { x: x0, y: -y1, width: x1 - x0, height: y1 - y0 };
     const [points, centres] = [entry.points.map(flip), entry.centres.map(flip)];
-    const parts = [svg("rect", { ...frame, fill: "#ddd" })];
-    if (entry.photograph) {
-      const href = new URL(entry.photograph, folder);
-      parts.push(svg("image", { ...frame, href, preserveAspectRatio: "none" }));
-    }
+    const href = new URL(entry.picture, folder);
+    const parts = [
+      svg("image", { ...frame, href, preserveAspectRatio: "none" }),
+      svg("text", { class: "label", x: x0 + 12, y: -y0 - 22 }, entry.label),
+    ];
     if (layers.Regions.checked) {
       const outline = (hull) => hull.map(flip).join(" ");
       parts.push(...entry.hulls.map((h) => svg("polygon", { class: "region", points: outline(h) })));
@@ -176,10 +176,8 @@
     pick.replaceChildren(...options(images.map((image) => [image, image])));
     gallery.replaceChildren(
       ...images.map((image) => {
-        const { photograph, score } = find(image, condition);
-        const thumbnail = photograph
-          ? html("img", { loading: "lazy", alt: "", src: new URL(photograph, folder) })
-          : html("span", { class: "empty" });
+        const { picture, score } = find(image, condition);
+        const thumbnail = html("img", { loading: "lazy", alt: "", src: new URL(picture, folder) });
         return html("a", { href: `#image-${image}` }, thumbnail, `${image}: ${signed(score)}`);
       }),
     );

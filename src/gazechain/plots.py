@@ -2,15 +2,20 @@
 
 import os
 from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import seaborn as sns
 from matplotlib import patheffects
 from matplotlib.axes import Axes
 from matplotlib.patches import FancyArrowPatch
 from PIL import Image
+from scipy.ndimage import gaussian_filter
 
-from gazechain.datasets import CONDITIONS, photograph, window
+from gazechain import datasets
+from gazechain.datasets import CONDITIONS, sources, window
 from gazechain.fitting import Chain
 
 # From the colour-blind-safe schemes of Okabe and Ito, and of Paul Tol.
@@ -21,6 +26,11 @@ REGION_COLOURS = np.array(
     + ["#7799DD", "#EE8833", "#99AA33", "#FFAABB", "#BBBBBB"]
 )
 _OUTLINE = [patheffects.withStroke(linewidth=3, foreground="black")]
+
+# The photographs have no stated licence, but the paper, which is under CC BY, prints three.
+PHOTOGRAPH_CREDIT = "Kashlak et al. (2017), CC BY"
+_SHOWN: dict[str, Sequence[int]] = {"on": range(1, 61), "paper": (9, 14, 25), "off": ()}
+_FIGURE_SIZE = 640  # pixels along the longer side of a photograph that is shown as the paper's
 
 
 def use_style() -> None:
@@ -38,20 +48,69 @@ def use_style() -> None:
     np.set_printoptions(legacy="1.25")  # a notebook's prose shows 8, not np.int64(8)
 
 
-def shown_photograph(image: int, condition: str) -> Image.Image | None:
-    """A photograph, unless the source has none or ``GAZECHAIN_PHOTOGRAPHS`` is ``off``."""
-    hidden = os.environ.get("GAZECHAIN_PHOTOGRAPHS") == "off"
-    path = None if hidden else photograph(image, condition)
-    return Image.open(path).convert("RGB") if path else None
+class Backdrop(NamedTuple):
+    """What lies behind the fixations on an image of the colour data."""
+
+    picture: Image.Image
+    is_photograph: bool
+    label: str  #: a credit, or what the picture is if it is no photograph
+
+
+def photograph_setting() -> str:
+    """The value of ``GAZECHAIN_PHOTOGRAPHS``: ``on`` (the default), ``paper`` or ``off``."""
+    setting = os.environ.get("GAZECHAIN_PHOTOGRAPHS") or "on"
+    if setting not in _SHOWN:
+        raise ValueError(f"GAZECHAIN_PHOTOGRAPHS is {setting!r}: choose from {', '.join(_SHOWN)}")
+    return setting
+
+
+def shown_images() -> Sequence[int]:
+    """The images whose photographs may be shown."""
+    return _SHOWN[photograph_setting()]
+
+
+@cache
+def _colour_fixations(source: str) -> pd.DataFrame:
+    """The colour data, loaded once for each source."""
+    return datasets.load_dataset("colour")
+
+
+def _density_picture(image: int, condition: str) -> Image.Image:
+    """The smoothed fixations on an image, from pale grey where there are none to dark."""
+    fixations = _colour_fixations(sources.source())
+    own = fixations[(fixations["image"] == image) & (fixations["condition"] == condition)]
+    x0, x1, y0, y1 = window("colour", image)
+    cell, smoothing = 4, 36  # in the screen's pixels
+    edges = np.arange(y0, y1 + 1, cell), np.arange(x0, x1 + 1, cell)
+    counts, _, _ = np.histogram2d(own["y"], own["x"], edges)
+    density = gaussian_filter(counts, smoothing / cell, mode="constant")
+    greys = np.interp(density, [0, density.max()], [228, 110]).astype(np.uint8)
+    return Image.fromarray(greys[::-1]).convert("RGB")  # a picture's first row is its top
+
+
+def backdrop(image: int, condition: str) -> Backdrop:
+    """An image's photograph if it may be shown and can be had, or else its fixations' density."""
+    path = datasets.photograph(image, condition) if image in shown_images() else None
+    if path is None:
+        label = "Simulated fixation density" if sources.is_simulated() else "Fixation density"
+        return Backdrop(_density_picture(image, condition), False, label)
+    picture = Image.open(path).convert("RGB")
+    if photograph_setting() == "on":
+        return Backdrop(picture, True, "")
+    picture.thumbnail((_FIGURE_SIZE, _FIGURE_SIZE))
+    return Backdrop(picture, True, PHOTOGRAPH_CREDIT)
 
 
 def draw_image(ax: Axes, image: int, condition: str, *, alpha: float = 1.0) -> None:
-    """Draw a photograph of the colour data, or an empty frame where it would be."""
+    """Draw a photograph of the colour data, or the density of its fixations in its place."""
     x0, x1, y0, y1 = extent = window("colour", image)
-    if picture := shown_photograph(image, condition):
-        ax.imshow(picture, extent=extent, alpha=alpha)
-    else:
-        ax.fill([x0, x1, x1, x0], [y0, y0, y1, y1], color="0.88", linewidth=0, zorder=0)
+    behind = backdrop(image, condition)
+    ax.imshow(behind.picture, extent=extent, alpha=alpha)
+    if behind.label:
+        plate = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
+        ax.text(
+            x0 + 10, y0 + 10, behind.label, fontsize=5, va="bottom", bbox=plate, in_layout=False
+        )
     ax.set(xlim=(x0, x1), ylim=(y0, y1), aspect="equal")
     ax.set_axis_off()
 

@@ -1,14 +1,9 @@
-"""The three data sets, and their three sources. Downloads come from a loopback server."""
+"""The four data sets, real and simulated, and folders of them."""
 
-import hashlib
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
-
-import gazebook
 import pytest
 
 from gazechain import load_dataset
-from gazechain.datasets import photograph, sources, window
+from gazechain.datasets import categories, photograph, sources, window
 from gazechain.table import COLUMNS
 
 DESIGNS = {
@@ -17,7 +12,6 @@ DESIGNS = {
     "osie": (98_321, 700, 15),
     "figrim": (182_535, 630, 67),
 }
-CSV = b"fx,fy,duration,fixation,subject,condition,image\n1,6,7,8,1,n1,normal,9\n"
 
 
 @pytest.mark.parametrize("name", DESIGNS)
@@ -42,8 +36,6 @@ def test_a_folder_without_the_data_is_an_error_that_names_the_ways(monkeypatch, 
     monkeypatch.setenv("GAZECHAIN_DATA", str(tmp_path))
     with pytest.raises(FileNotFoundError, match="unset.*folder.*'simulated'"):
         load_dataset("colour")
-    with pytest.raises(FileNotFoundError):
-        gazebook.choose_source()
     assert photograph(1, "normal") is None
 
 
@@ -52,56 +44,40 @@ def test_an_unknown_name_lists_the_known_ones():
         load_dataset("color")
 
 
-@pytest.fixture
-def host(monkeypatch, tmp_path):
-    """A server for the colour table. Set its `body` to spoil the download."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            server.requests += 1
-            self.send_response(200)
-            self.send_header("Content-Length", str(len(CSV)))
-            self.end_headers()
-            self.wfile.write(server.body)
-
-    server = HTTPServer(("127.0.0.1", 0), Handler)
-    server.body, server.requests = CSV, 0
-    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-    monkeypatch.setenv("GAZECHAIN_DATA", "")
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(sources.pooch, "os_cache", lambda _: tmp_path)
-    monkeypatch.setattr(sources, "ADDRESSES", {"colour": f"http://127.0.0.1:{server.server_port}"})
-    monkeypatch.setattr(sources, "CHECKSUMS", {"colour/data.csv": hashlib.sha256(CSV).hexdigest()})
-    yield server
-    server.shutdown()
-    server.server_close()
+def check_figrim(table):
+    viewers = table.groupby(["image", "condition"]).observer.nunique()
+    assert set(table.condition) == {"enc", "rec", "rec2"} and table.duration.isna().all()
+    assert set(table.observer) == set(range(1, 68)) and 15 <= viewers.median() <= 17
+    assert (table.groupby(["image", "observer"]).condition.nunique() == 3).mean() > 0.9
+    scenes = categories("figrim")
+    assert set(scenes.index) == set(table.image)
+    assert scenes.value_counts().tolist() == [30] * 21 and "kitchen" in set(scenes)
 
 
-def test_a_download_happens_once_and_a_damaged_copy_is_replaced(host, tmp_path):
-    assert load_dataset("colour").x.tolist() == load_dataset("colour").x.tolist() == [6]
-    assert host.requests == 1
-    (tmp_path / "colour/data.csv").write_bytes(CSV.replace(b",6,", b",5,"))
-    assert load_dataset("colour").x.tolist() == [6]
+def test_figrim_has_three_viewings_by_the_same_people_and_21_categories(real):
+    table = real("figrim")
+    check_figrim(table)
+    assert table.condition.value_counts().tolist() == [64_573, 61_762, 56_200]
 
 
-@pytest.mark.parametrize(
-    ("body", "error"), [(CSV[:-5], sources.Unreachable), (CSV.replace(b"6", b"5"), ValueError)]
-)
-def test_an_interrupted_or_corrupt_download_is_never_kept(host, tmp_path, body, error):
-    host.body = body
-    with pytest.raises(error):
-        load_dataset("colour")
-    assert not list(tmp_path.glob("colour/*"))
+def test_simulated_figrim_has_them_too(monkeypatch):
+    monkeypatch.setenv("GAZECHAIN_DATA", "simulated")
+    check_figrim(load_dataset("figrim"))
+    with pytest.raises(ValueError, match="'osie' have no categories"):
+        categories("osie")
 
 
-def test_only_the_book_falls_back_and_only_when_the_host_is_unreachable(host):
-    host.body = CSV.replace(b"6", b"5")
-    with pytest.raises(ValueError, match="SHA256"):
-        gazebook.choose_source()
-    host.shutdown()
-    host.server_close()
-    with pytest.raises(sources.Unreachable, match="GAZECHAIN_DATA"):
-        load_dataset("colour")
-    assert not sources.is_simulated()
-    gazebook.choose_source()
-    assert sources.is_simulated()
+@pytest.mark.parametrize(("image", "condition"), [(61, "normal"), (1, "greyscale")])
+def test_a_photograph_that_never_existed_is_an_error(image, condition):
+    with pytest.raises(ValueError, match="1 to 60.*grayscale"):
+        photograph(image, condition)
+
+
+@pytest.mark.parametrize(("typed", "home"), [("data", "clone/data"), ("../data", "data")])
+def test_a_relative_folder_is_found_from_a_chapters_folder(monkeypatch, tmp_path, typed, home):
+    (tmp_path / home / "colour").mkdir(parents=True)
+    (tmp_path / "clone/book/paper").mkdir(parents=True)
+    monkeypatch.setenv("GAZECHAIN_DATA", typed)
+    for start in ("clone", "clone/book/paper"):
+        monkeypatch.chdir(tmp_path / start)
+        assert sources.folder() == (tmp_path / home).resolve()

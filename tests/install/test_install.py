@@ -67,7 +67,8 @@ def test_the_wheel_builds_a_whole_labelled_book_on_simulated_data(home, root):
     assert all("<strong>Simulated data.</strong>" in page for page in pages.values())
     assert "gives no findings" in pages["index"] and "reproduced" not in pages["index"]
     assert set(pd.read_csv(site / "scorecard.csv").verdict) == {"simulated"}
-    assert not list(site.glob("_static/atlas/*.jpg"))
+    assert not list(site.glob("_static/atlas/photograph-*"))
+    assert (site / "_modules/gazechain/markov/chain.html").exists()
 
 
 @pytest.mark.parametrize(

@@ -5,11 +5,11 @@ import re
 from functools import cache
 from urllib.parse import unquote, urlsplit
 
-import execute
 import nbformat
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
+from gazebook.chapters import read
 
 from gazechain.paper.scorecard import CLAIMS
 
@@ -41,8 +41,8 @@ def chapters(root):
 
 def test_no_verdict_has_changed_and_no_row_is_missing(site, on_real_data):
     card = pd.read_csv(site / "scorecard.csv", dtype=str)
-    assert list(card.columns) == ["id", "section", "printed", "computed", "verdict"]
-    assert card.notna().all(axis=None)
+    assert list(card.columns[:5]) == ["id", "section", "printed", "computed", "verdict"]
+    assert card.drop(columns=["range", "note"]).notna().all(axis=None)
     expected = dict.fromkeys(CLAIMS, "reproduced")
     for verdict, names in NOT_REPRODUCED.items():
         expected |= dict.fromkeys(names.split(), verdict)
@@ -52,7 +52,7 @@ def test_no_verdict_has_changed_and_no_row_is_missing(site, on_real_data):
 def test_the_readme_repeats_the_books_figures(site, root, on_real_data):
     readme = " ".join((root / "README.md").read_text("utf-8").split())
     front = json.loads((site.parent / "executed/book/index.json").read_text())
-    headlines = json.loads(front["outputs"][-1][0]["text"])["findings"]["headlines"]
+    headlines = front["findings"]["headlines"]
     assert len(headlines) >= 5
     for headline in headlines:
         assert " ".join(headline.split()) in readme
@@ -110,7 +110,7 @@ def test_each_chapter_offers_its_code_as_a_notebook_with_plain_prose(site, root,
         assert parse(site / chapter.with_suffix(".html")).select(f"a[href$='{name}']")
         notebook = nbformat.read(site / name, 4)
         nbformat.validate(notebook)
-        assert code(notebook) == code(execute.read((root / chapter).read_text("utf-8")))
+        assert code(notebook) == code(read(root / chapter))
         prose = "\n".join(c.source for c in notebook.cells if c.cell_type == "markdown")
         assert not re.findall(r"\{[\w:]+\}`|```\{|(?m:^:)|\.md[)#]", prose), chapter
 

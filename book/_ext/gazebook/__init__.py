@@ -1,0 +1,33 @@
+"""The Sphinx extension that builds the book. In the order of a build:
+
+data          chooses the source of the data, and downloads what is needed
+chapters      turns a page into steps to run, and puts their outputs back
+inputs        says what a result depends on
+execution     runs the steps in kernels, with `probe` inside each
+pages         hands the filled pages to Sphinx
+source_links  makes the package's source pages, and the {source} role
+extras        writes the rest of the site, with `notebooks` and `atlas`
+"""
+
+from dataclasses import dataclass, field
+from functools import partial
+
+from sphinx.application import Sphinx
+from sphinxcontrib.bibtex.plugin import register_plugin
+from sphinxcontrib.bibtex.style.referencing import BracketStyle
+from sphinxcontrib.bibtex.style.referencing.author_year import AuthorYearReferenceStyle
+
+
+@dataclass
+class RoundCitations(AuthorYearReferenceStyle):
+    """Cite as Kashlak et al. (2017), where the default has square brackets."""
+
+    bracket_textual: BracketStyle = field(default_factory=partial(BracketStyle, "(", ")"))
+    bracket_parenthetical: BracketStyle = field(default_factory=partial(BracketStyle, "(", ")"))
+
+
+def setup(app: Sphinx) -> dict:
+    register_plugin("sphinxcontrib.bibtex.style.referencing", "round", RoundCitations)
+    for part in ("pages", "source_links", "extras"):
+        app.setup_extension(f"gazebook.{part}")
+    return {"parallel_read_safe": False}

@@ -1,0 +1,69 @@
+"""Runs inside a chapter's kernel: notes what the chapter reads, and reports what it found.
+
+Python announces each file that it opens and each folder that it lists to its audit hooks, so
+a path is noticed however it was built.
+"""
+
+import json
+import logging
+import os
+import site
+import sys
+from importlib.util import source_from_cache
+
+# Libraries count by their versions, and the system's files change all the time.
+UNWATCHED = tuple(
+    os.path.join(folder, "")
+    for folder in [os.path.dirname(os.__file__), *site.getsitepackages(), "/proc", "/sys", "/dev"]
+)
+NUMBA_CACHE = (".nbi", ".nbc")
+read: dict[str, str] = {}  # each path's stamp, from when it was first read
+written: set[str] = set()
+
+
+def stamp(path: str) -> str:
+    """A short description of a file or folder, which changes when that does."""
+    try:
+        if os.path.isdir(path):
+            names = [name for name in os.listdir(path) if not name.startswith((".", "__pycache__"))]
+            return "/".join(sorted(names))
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return "absent"
+    return f"{status.st_size} bytes at {status.st_mtime_ns}"
+
+
+def _note(event: str, arguments: tuple) -> None:
+    if event not in ("open", "os.listdir", "os.scandir") or isinstance(arguments[0], int):
+        return
+    path = os.path.abspath(os.fsdecode(arguments[0] or "."))
+    if path.startswith(UNWATCHED) or path.endswith(NUMBA_CACHE):
+        return
+    if event == "open" and arguments[2] & (os.O_WRONLY | os.O_CREAT):
+        written.add(path)
+        return
+    caller = sys._getframe(1).f_globals.get("__name__", "")
+    if event != "open" and "importlib" in caller:
+        return  # an import looks through the chapter's folder, but does not depend on all of it
+    if path.endswith(f".{sys.implementation.cache_tag}.pyc"):
+        path = source_from_cache(path)
+    if path not in read and path not in written:
+        read[path] = ""  # so that stamping a folder, which lists it, does not come back here
+        read[path] = stamp(path)
+
+
+def start() -> None:
+    """Begin to take notes."""
+    logging.disable(logging.INFO)  # a download's progress is no part of the page
+    sys.addaudithook(_note)
+
+
+def report(variables: dict) -> None:
+    """Print the chapter's `findings`, the rows of its `card` and what it read, as JSON."""
+    content = {
+        "findings": variables.get("findings", {}),
+        "claims": getattr(variables.get("card"), "rows", {}),
+        "read": dict(read),
+    }
+    # On many lines, because nbclient takes time quadratic in the length of one.
+    print(json.dumps(content, indent=0, default=lambda numpy_number: numpy_number.item()))

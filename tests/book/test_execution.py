@@ -1,0 +1,122 @@
+"""The book's runner: what runs again, what never goes stale, and how it fails."""
+
+import pytest
+from gazebook import execution, inputs
+from tiny_book import page
+
+import gazechain
+
+
+def build(folder, fingerprint="same"):
+    pages = {f"book/{path.stem}": path for path in folder.glob("*.md")}
+    return execution.Runner(folder / "_build", fingerprint).run_book(pages)
+
+
+@pytest.fixture
+def rebuild(tmp_path, capsys):
+    """Build, and give the pages that ran and the last prose of every page."""
+
+    def rebuild(fingerprint="same"):
+        built = build(tmp_path, fingerprint)
+        lines = capsys.readouterr().out.splitlines()
+        ran = sorted(line.split()[1] for line in lines if line.startswith("ran "))
+        return ran, [built[name].cells[-1].source for name in sorted(built)]
+
+    return rebuild
+
+
+def test_only_an_edited_chapter_and_what_gathers_from_it_run_again(tmp_path, rebuild):
+    gather = "import json, os\nr = json.load(open(os.environ['GAZECHAIN_RESULTS']))"
+    (tmp_path / "index.md").write_text(page(gather, "{eval}`r['book/a']['findings']`"))
+    (tmp_path / "a.md").write_text(page("findings = -1", "It is {eval}`findings`."))
+    (tmp_path / "b.md").write_text(page("x = 'b.csv'", "Text."))
+    assert rebuild() == (["a.md", "b.md", "index.md"], ["It is −1.", "Text.", "−1"])
+    (tmp_path / "a.md").write_text(page("findings = -1", "Now {eval}`findings`."))
+    assert rebuild() == ([], ["Now −1.", "Text.", "−1"])
+    (tmp_path / "a.md").write_text(page("findings = 2", "Now {eval}`findings`."))
+    assert rebuild() == (["a.md", "index.md"], ["Now 2.", "Text.", "2"])
+    (tmp_path / "b.csv").write_text("a file that b names")
+    assert rebuild()[0] == ["b.md"]
+    assert rebuild("a change to the package")[0] == ["a.md", "b.md", "index.md"]
+
+
+def test_helpers_and_data_count_however_they_are_found(tmp_path, rebuild):
+    code = """from pathlib import Path
+import helper
+total = helper.BASE + sum(int(path.read_text()) for path in Path("parts").iterdir())
+Path("out" + "put").write_text(str(total))
+total = Path("out" + "put").read_text()"""
+    (tmp_path / "a.md").write_text(page(code, "{eval}`total`"))
+    (tmp_path / "helper.py").write_text("BASE = 100")
+    (tmp_path / "parts").mkdir()
+    (tmp_path / "parts/one").write_text("1")
+    assert rebuild() == (["a.md"], ["101"])
+    (tmp_path / "unrelated.txt").write_text("")
+    assert rebuild() == ([], ["101"])
+    for name, text, total in [
+        ("parts/one", "2", "102"),
+        ("helper.py", "BASE = 2000", "2002"),  # which the last run read from its bytecode
+        ("parts/two", "30", "2032"),
+    ]:
+        (tmp_path / name).write_text(text)
+        assert rebuild() == (["a.md"], [total])
+
+
+def test_every_failed_hung_or_dead_chapter_is_named(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(execution, "CELL_LIMIT", 6)
+    monkeypatch.setattr(execution, "REMINDER", 1)
+    (tmp_path / "wrong.md").write_text(page("x = 0", "{eval}`1 / x`"))
+    (tmp_path / "slow.md").write_text(page("import time; time.sleep(600)", ""))
+    (tmp_path / "crash.md").write_text(page("import os; os._exit(1)", ""))
+    with pytest.raises(execution.ChapterError) as caught:
+        build(tmp_path)
+    caught.match(r"(?s)wrong\.md failed.*1 / x.*ZeroDivisionError")
+    caught.match(r"slow\.md.*time\.sleep.*hung")
+    caught.match(r"crash\.md.*os\._exit.*died")
+    assert "still running slow.md, in the cell that starts `import time" in capsys.readouterr().out
+    assert not list(tmp_path.rglob("*.json"))
+
+
+def test_a_chapter_that_lacked_a_photograph_tries_again(tmp_path, rebuild):
+    code = "import warnings\nclass MissingPhotograph(Warning): ...\n"
+    (tmp_path / "a.md").write_text(page(code + "warnings.warn('429', MissingPhotograph)", "."))
+    assert rebuild()[0] == rebuild()[0] == ["a.md"]
+
+
+def test_the_package_the_data_and_the_settings_all_count_as_inputs(tmp_path, monkeypatch):
+    (tmp_path / "package/markov").mkdir(parents=True)
+    (tmp_path / "colour").mkdir()
+    monkeypatch.setattr(gazechain, "__file__", str(tmp_path / "package/__init__.py"))
+    monkeypatch.setenv("GAZECHAIN_DATA", "simulated")
+    monkeypatch.delenv("GAZECHAIN_PHOTOGRAPHS", raising=False)
+    seen = {inputs.fingerprint(), inputs.fingerprint()}
+    for count, change in enumerate(
+        [
+            lambda: (tmp_path / "package/markov/density.py").write_text("x = 1"),
+            lambda: (tmp_path / "package/markov/density.py").write_text("x = 2"),
+            lambda: monkeypatch.setenv("GAZECHAIN_DATA", str(tmp_path)),
+            lambda: (tmp_path / "colour/data.csv").write_text("1"),
+            lambda: monkeypatch.setenv("GAZECHAIN_PHOTOGRAPHS", "off"),
+        ],
+        start=2,
+    ):
+        change()
+        seen.add(inputs.fingerprint())
+        assert len(seen) == count
+
+
+def test_your_own_data_needs_only_its_path_changed(tmp_path, root, study):
+    own = study.query("image < 3 and condition == 'a'")[["observer", "image", "x", "y"]]
+    own = own.assign(image=own.image.map({1: "$1 <b>.jpg", 2: "007"}))
+    own.loc[own.index[5], "x"] = 30_000  # a blink, which must not cost its image a score
+    own.to_csv(tmp_path / "own.csv", sep=";", decimal=",", index=False)
+    text = (root / "book/beyond/your-own-data.md").read_text("utf-8")
+    text = text.replace("PATH = None", "PATH = 'own.csv'")
+    text = text.replace("WINDOW = None", "WINDOW = (-512, 512, -384, 384)")
+    (tmp_path / "own.md").write_text(text, "utf-8")
+
+    cells = build(tmp_path)["book/own"].cells
+    parts = [part for cell in cells for part in cell.get("outputs", [])]
+    assert "Images: 2. Scored: 2." in "".join(part.get("text", "") for part in parts)
+    assert sum("image/png" in part.get("data", {}) for part in parts) == 2
+    assert not any(part.get("name") == "stderr" for part in parts)
