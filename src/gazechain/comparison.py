@@ -9,7 +9,7 @@ import pandas as pd
 from gazechain.checks import whole_number
 from gazechain.fitting import fit_null
 from gazechain.models import Model
-from gazechain.scanpaths import Scanpaths, hold_out, map_images, split_images
+from gazechain.scanpaths import TOO_FEW_OBSERVERS, Scanpaths, hold_out, map_images, split_images
 
 Fit = Callable[[Scanpaths], Model]
 COLUMNS = ["image", "condition", "model", "observer", "fixations", "loglik", "bits", "reason"]
@@ -20,7 +20,7 @@ def _held_out_terms(
 ) -> tuple[np.ndarray, list[str]]:
     """One model's log term for each fixation, and its reason for each scanpath without any."""
     terms = np.full(len(paths.points), np.nan)
-    reasons = ["fewer than 2 observers"] * len(paths.observers)
+    reasons = [TOO_FEW_OBSERVERS] * len(paths.observers)
     for i, scanpath, model in hold_out(paths, fit, folds=folds, seed=seed):
         reasons[i] = model.reason
         if model.reason:

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from gazechain.checks import whole_number
-from gazechain.clustering import Clustering, kmeans
-from gazechain.markov.evidence import weigh_evidence
-from gazechain.markov.model import Chain, Method, Training
+from gazechain.clustering import Clustering, kmeans, label_regions
+from gazechain.markov.evidence import Method, weigh_evidence
+from gazechain.markov.model import Chain, prepare
 from gazechain.markov.regions import region_centres
 from gazechain.scanpaths import Scanpaths, map_images, one_image, split_images
 
@@ -17,12 +17,8 @@ MAX_FIXATIONS = 100_000  # on one image in one condition
 MAX_FOLDS_TIMES_FIXATIONS = 50_000_000
 
 
-def _method(clustering: Clustering, neighbours: int | None, grid: bool, seed: int) -> Method:
-    if not callable(clustering):
-        raise ValueError(f"clustering must be a function (points, ks, seed), not {clustering!r}")
-    if neighbours is not None:
-        neighbours = whole_number("neighbours", neighbours, least=1)
-    return Method(clustering, neighbours, bool(grid), whole_number("seed", seed, least=0))
+def _optional(name: str, value: int | None, least: int) -> int | None:
+    return None if value is None else whole_number(name, value, least)
 
 
 def fit_chain(
@@ -38,18 +34,22 @@ def fit_chain(
 
     Regions are numbered from 0, left to right. The options are those of :func:`cross_validate`.
     """
-    k = whole_number("k", k, least=1)
-    training = Training(one_image(fixations), _method(clustering, neighbours, grid, seed))
-    labels = training.label([k])[0]
-    left_to_right = np.argsort(region_centres(training.points, labels, k)[:, 0], kind="stable")
+    k, seed = whole_number("k", k, least=1), whole_number("seed", seed, least=0)
+    paths = one_image(fixations)
+    training = prepare(paths, _optional("neighbours", neighbours, least=1), bool(grid))
+    labels = label_regions(clustering, training.kept, np.array([k]), seed, as_given=grid)[0]
+
+    centres, _ = region_centres(training.kept, labels, k)
+    left_to_right = np.argsort(centres[:, 0], kind="stable")
     new_number = np.argsort(left_to_right)
-    return Chain(training, new_number[labels], k)
+    return Chain(paths, training, new_number[labels], k)
 
 
 def fit_null(fixations: pd.DataFrame | Scanpaths, *, grid: bool = False) -> Chain:
     """Fit the null model, in which each fixation is a fresh draw from one kernel density."""
-    training = Training(one_image(fixations), Method(grid=grid))
-    return Chain(training, training.label([1])[0], 1)
+    paths = one_image(fixations)
+    training = prepare(paths, None, bool(grid))
+    return Chain(paths, training, np.zeros(len(training.kept), np.int64), 1)
 
 
 def _check_size(paths: Scanpaths, folds: int | None) -> None:
@@ -132,15 +132,19 @@ def cross_validate(
         raise ValueError(f"ks must be a list of numbers of regions, as in [{ks}], not {ks!r}")
     tried = sorted({1, *(whole_number("each k", k, least=1) for k in ks)})
     whole_number("the largest k", tried[-1], least=2)
-    method = _method(clustering, neighbours, grid, seed)
-    if folds is not None:
-        folds = whole_number("folds", folds, least=2)
+    method = Method(
+        ks=np.array(tried),
+        clustering=clustering,
+        neighbours=_optional("neighbours", neighbours, least=1),
+        grid=bool(grid),
+        folds=_optional("folds", folds, least=2),
+        seed=whole_number("seed", seed, least=0),
+    )
 
     images = split_images(fixations)
     for paths in images:
-        _check_size(paths, folds)
+        _check_size(paths, method.folds)
     if grid:
         _check_grid(images)
-
-    score = partial(weigh_evidence, ks=tried, method=method, folds=folds)
-    return _as_table(images, tried, map_images(score, images, n_jobs=n_jobs))
+    results = map_images(partial(weigh_evidence, method=method), images, n_jobs=n_jobs)
+    return _as_table(images, tried, results)

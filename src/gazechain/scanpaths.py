@@ -19,6 +19,8 @@ FOLLOWS = 0  # it is the very next fixation of the same scanpath
 FIRST = 1  # it starts a scanpath
 RESUMES = 2  # it comes after a gap, where the tracker lost the eye
 
+TOO_FEW_OBSERVERS = "fewer than 2 observers"
+
 
 class Scanpaths(NamedTuple):
     """Scanpaths on one image in one condition, laid end to end."""
@@ -106,21 +108,32 @@ def deal_folds(paths: Scanpaths, folds: int | None, seed: int) -> np.ndarray:
     return fold
 
 
+def split_folds(
+    paths: Scanpaths, folds: int | None = None, seed: int = 0
+) -> Iterator[tuple[Scanpaths, Scanpaths, np.ndarray]]:
+    """The loop over folds, which every model goes through. A lone observer gives no fold.
+
+    It yields the training scanpaths, the held-out ones, and their places in ``paths.observers``.
+    """
+    if len(paths.observers) > 1:
+        fold = deal_folds(paths, folds, seed)
+        for held in range(fold.max() + 1):
+            is_held = fold == held
+            yield paths.select(~is_held), paths.select(is_held), is_held.nonzero()[0]
+
+
 def hold_out(
     paths: Scanpaths, fit: Callable[[Scanpaths], Result], *, folds: int | None = None, seed: int = 0
 ) -> Iterator[tuple[int, Scanpaths, Result]]:
-    """The loop over folds, which every model goes through.
+    """Pair each scanpath with a model that has not seen it.
 
-    For each scanpath it yields its index in ``paths.observers``, the scanpath itself, and
-    what ``fit`` made of the scanpaths outside its fold. A lone observer yields nothing.
+    It yields the scanpath's place in ``paths.observers``, the scanpath itself, and what ``fit``
+    made of the scanpaths outside its fold.
     """
-    if len(paths.observers) < 2:
-        return
-    scanpaths, fold = paths.each(), deal_folds(paths, folds, seed)
-    for held in range(fold.max() + 1):
-        fitted = fit(paths.select(fold != held))
-        for i in (fold == held).nonzero()[0].tolist():
-            yield i, scanpaths[i], fitted
+    for train, test, held in split_folds(paths, folds, seed):
+        fitted = fit(train)
+        for i, scanpath in zip(held.tolist(), test.each()):
+            yield i, scanpath, fitted
 
 
 def map_images(

@@ -25,7 +25,7 @@ class Background(NamedTuple):
 
     def mix_into(self, log_density: np.ndarray, points: np.ndarray) -> np.ndarray:
         """Give the background its share of a density, whose log at ``points`` is given."""
-        return _mix(log_density, points, self.x, self.y, self.radius)
+        return with_background(log_density, points, self)
 
     def scatter(self, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Replace the background's share of simulated ``points`` by draws from it."""
@@ -36,9 +36,11 @@ class Background(NamedTuple):
 
 
 @compiled
-def _mix(
-    log_density: np.ndarray, points: np.ndarray, x: float, y: float, radius: float
+def with_background(
+    log_density: np.ndarray, points: np.ndarray, background: Background
 ) -> np.ndarray:
+    """:meth:`Background.mix_into`, for compiled code."""
+    x, y, radius = background
     mixed = np.empty(len(points))
     for t in range(len(points)):
         squared = radius**2 + (points[t, 0] - x) ** 2 + (points[t, 1] - y) ** 2
@@ -47,14 +49,11 @@ def _mix(
     return mixed
 
 
-def _median(ordered: np.ndarray) -> np.ndarray:
-    return (ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2
-
-
 def find_background(points: np.ndarray) -> tuple[Background, np.ndarray]:
     """The background for these training positions, and which of them are strays."""
-    x, y = _median(np.sort(points, axis=0)).tolist()  # np.median takes several times as long
-    distance = np.hypot(points[:, 0] - x, points[:, 1] - y)
-    radius = float(np.sort(distance)[int(BULK * (len(points) - 1))])
+    ordered, last = np.sort(points, axis=0), len(points) - 1
+    x, y = ((ordered[last // 2] + ordered[(last + 1) // 2]) / 2).tolist()  # np.median is slow
+    distance = np.sqrt((points[:, 0] - x) ** 2 + (points[:, 1] - y) ** 2)
+    radius = float(np.sort(distance)[int(BULK * last)])
     # The margin stops rounding from deciding for a point that lies exactly on the limit.
     return Background(x, y, radius), distance > FAR * radius * (1 + 1e-9)

@@ -63,28 +63,28 @@ def _checked_labels(returned: ArrayLike, n: int, ks: list[int]) -> np.ndarray:
         raise ValueError(
             f"clustering must return labels from 0 to {k - 1} for k = {k}, not {label:g}{remedy}"
         )
-    return labels.astype(np.int64, order="C")
+    return labels
 
 
 def label_regions(
-    clustering: Clustering, points: np.ndarray, ks: list[int], seed: int, *, as_given: bool
-) -> list[np.ndarray]:
-    """A row of labels for each of the rising ``ks``, safe to hand to compiled code.
+    clustering: Clustering, points: np.ndarray, ks: np.ndarray, seed: int, *, as_given: bool
+) -> np.ndarray:
+    """A row of labels for each of ``ks``, safe to hand to compiled code.
 
     The method gets its own copy of the points, and is not asked about k = 1. A tree settles
     equal distances by the order of its points, as R's does. So it gets them in their standard
     form, unless the paper's procedure wants them ``as_given``.
     """
-    labels = [np.zeros(len(points), np.int64) for k in ks if k == 1]
-    several = np.array(ks[len(labels) :])
+    if clustering is kmeans:  # the sweep need not check our own labels
+        return _kmeans(points, ks, seed)
+    labels, several = np.zeros((len(ks), len(points)), np.int64), ks[ks > 1]
     if len(several) == 0:
         return labels
-    if clustering is kmeans:  # the sweep need not check our own labels
-        return [*labels, *_kmeans(points, several, seed)]
 
     if isinstance(clustering, trees.Tree) and not as_given:
         x, y, order = standard_form(points)
         returned: ArrayLike = clustering(np.column_stack([x, y]), several)[:, np.argsort(order)]
     else:
         returned = clustering(points.copy(), several.copy(), seed)
-    return [*labels, *_checked_labels(returned, len(points), several.tolist())]
+    labels[ks > 1] = _checked_labels(returned, len(points), several.tolist())
+    return labels

@@ -2,6 +2,10 @@
 
 Hartigan's method moves one point at a time to the region where it adds least to the sum of
 squares. It stops in fewer poor solutions than the better-known method of Lloyd.
+
+Two thirds of the sweep is spent here, so the module is tuned, and a reader of the paper's method
+can skip it. Its loops over points have no branches, so that the processor takes many points at
+once. Its indices are unsigned, which spares each a check for a minus sign.
 """
 
 import numpy as np
@@ -10,6 +14,7 @@ from gazechain.compiled import compiled
 
 STARTS = 10
 LAST_BYTE = 0xFF
+LARGEST_PRIME_SEED = 4294967291
 SIZE, SUM_X, SUM_Y = range(3)  # what a region keeps
 
 
@@ -35,86 +40,123 @@ def _helps(regions: np.ndarray, old: int, new: int, x: float, y: float) -> bool:
 
 
 @compiled
-def _cheapest(
+def _tariff(regions: np.ndarray, j: int) -> tuple:
+    """A region's number and centre, and the price of squared distance to others and to its own."""
+    n = regions[SIZE, j]
+    centre_x, centre_y = np.float32(regions[SUM_X, j] / n), np.float32(regions[SUM_Y, j] / n)
+    to_join = np.float32(n / (n + 1))
+    surcharge = np.float32(n / (n - 1) if n > 1 else 0.0) - to_join
+    return np.uint32(j), centre_x, centre_y, to_join, to_join + surcharge
+
+
+@compiled
+def _tagged_cost(tariff: tuple, x: float, y: float, label: int) -> np.uint32:
+    """The bits of a point's cost in a region, with the region's number in the last byte.
+
+    Positive floats sort as their bits do, so one minimum finds both the cost and the region.
+    """
+    j, centre_x, centre_y, to_join, to_stay = tariff
+    dx, dy = x - centre_x, y - centre_y
+    cost = np.float32((dx * dx + dy * dy) * (to_stay if label == j else to_join))
+    return np.uint32(cost.view(np.uint32) & ~LAST_BYTE | j)
+
+
+@compiled
+def _find_cheapest(
     x: np.ndarray, y: np.ndarray, regions: np.ndarray, label: np.ndarray, best: np.ndarray
 ) -> None:
-    """Fill ``best`` with the region where each point would cost least.
-
-    Much of the time goes here, so the inner loop is in single precision and has no branch,
-    and the processor takes many points at once. Positive floats sort as their bits do, so
-    with the region's number in a cost's last byte, one minimum finds cost and region.
-    """
+    """Fill ``best`` with the region where each point would cost least."""
+    k = regions.shape[1]
     for i in range(len(x)):
         best[i] = np.iinfo(np.uint32).max
-    for j in range(regions.shape[1]):
-        n = regions[SIZE, j]
-        cx, cy = np.float32(regions[SUM_X, j] / n), np.float32(regions[SUM_Y, j] / n)
-        join = np.float32(n / (n + 1))
-        extra = np.float32(n / (n - 1) if n > 1 else 0.0) - join  # for the region's own points
+    for j in range(0, k, 2):  # two regions to each pass over the points
+        one, other = _tariff(regions, j), _tariff(regions, min(j + 1, k - 1))
         for i in range(len(x)):
-            dx, dy = x[i] - cx, y[i] - cy
-            cost = (dx * dx + dy * dy) * (join + extra if label[i] == np.uint32(j) else join)
-            bits = np.float32(cost).view(np.uint32)
-            best[i] = min(best[i], np.uint32(bits & ~LAST_BYTE | j))
+            cost = _tagged_cost(one, x[i], y[i], label[i])
+            best[i] = min(best[i], cost, _tagged_cost(other, x[i], y[i], label[i]))
     for i in range(len(x)):
         best[i] &= LAST_BYTE
 
 
 @compiled
-def _hartigan(x: np.ndarray, y: np.ndarray, n: int, start: np.ndarray) -> tuple[np.ndarray, float]:
-    """Improve on the centres ``start`` until no move helps.
+def _lowest_bit(bits: np.uint64) -> np.uint64:
+    """The place of the lowest bit that is set: the exponent of that bit alone, as a float."""
+    alone = np.float64(bits & ~(bits - np.uint64(1)))
+    return np.uint64(np.float64(alone).view(np.int64) >> 52) - np.uint64(1023)
 
-    Returns the labels, and their sum of squares less a constant.
-    """
-    regions = np.zeros((3, len(start)))
-    label, best = np.full(len(x), LAST_BYTE, np.uint32), np.empty(len(x), np.uint32)
-    movers = np.empty(n, np.uint32)  # unsigned indices need no check for a minus sign
-    for j, i in enumerate(start):
-        _add(regions, j, x[i], y[i], 1)
-    _cheapest(x, y, regions, label, best)
-    regions.fill(0)
-    for i in range(n):
-        label[i] = best[i]
-        _add(regions, label[i], x[i], y[i], 1)
 
-    moved = True
-    while moved:
-        moved, count = False, 0
-        _cheapest(x, y, regions, label, best)
-        for i in range(n):
-            movers[np.uint64(count)] = i
-            count += best[i] != label[i]
-        # Each move shifts two centres, so check the next one afresh.
-        for m in range(count):
-            i = movers[m]
+@compiled
+def _move_points(
+    x: np.ndarray, y: np.ndarray, n: int, regions: np.ndarray, label: np.ndarray, best: np.ndarray
+) -> bool:
+    """Move each point to its ``best`` region, if that still helps. Say whether any moved."""
+    moved = False
+    for block in range(0, n, 64):
+        first, restless = np.uint64(block), np.uint64(0)  # a bit for each point that would move
+        for place in range(min(64, n - block)):
+            i = first + np.uint64(place)
+            restless |= np.uint64(best[i] != label[i]) << np.uint64(place)
+        while restless:
+            i = first + _lowest_bit(restless)
+            restless &= restless - np.uint64(1)
             old, new = label[i], best[i]
-            if _helps(regions, old, new, x[i], y[i]):
+            if _helps(regions, old, new, x[i], y[i]):  # each move shifts two centres
                 label[i], moved = new, True
                 _add(regions, old, x[i], y[i], -1)
                 _add(regions, new, x[i], y[i], 1)
+    return moved
+
+
+@compiled
+def _hartigan(x: np.ndarray, y: np.ndarray, n: int, start: np.ndarray, room: tuple) -> float:
+    """Improve on the centres ``start`` until no move helps. ``room`` is working space.
+
+    Leaves the labels in it, and returns their sum of squares less a constant.
+    """
+    regions, label, best = room
+    for j, i in enumerate(start):
+        regions[SIZE, j], regions[SUM_X, j], regions[SUM_Y, j] = 1, x[i], y[i]
+    label.fill(LAST_BYTE)  # no point has a region yet
+    _find_cheapest(x, y, regions, label, best)
+
+    regions.fill(0)
+    for offset in range(8):  # neighbours share a region, and their sums would wait on each other
+        for i in range(np.uint64(offset), np.uint64(n), np.uint64(8)):
+            label[i] = best[i]
+            _add(regions, label[i], x[i], y[i], 1)
+
+    moved = True
+    while moved:
+        _find_cheapest(x, y, regions, label, best)
+        moved = _move_points(x, y, n, regions, label, best)
 
     total = 0.0
-    for j, size in enumerate(regions[SIZE]):
-        total -= (regions[SUM_X, j] ** 2 + regions[SUM_Y, j] ** 2) / size
-    return label, total
+    for j in range(len(start)):
+        total -= (regions[SUM_X, j] ** 2 + regions[SUM_Y, j] ** 2) / regions[SIZE, j]
+    return total
 
 
 @compiled
 def _random_starts(x: np.ndarray, y: np.ndarray, k: int, seed: int) -> np.ndarray:
     """Indices of up to k distinct points for each start, from points in sorted order."""
-    distinct = np.array(
-        [i for i in range(len(x)) if i == 0 or x[i] != x[i - 1] or y[i] != y[i - 1]]
-    )
-    # Each pattern gets its own stream, from its shape alone: names and units play no part.
-    for i in range(1, len(y)):
-        seed = (3 * seed + (y[i] > y[i - 1])) % 4294967291
+    distinct, count = np.zeros(len(x), np.int64), 1
+    for i in range(1, len(x)):
+        if x[i] != x[i - 1] or y[i] != y[i - 1]:
+            distinct[count] = i
+            count += 1
+        # Each pattern gets its own stream, from its shape alone: names and units play no part.
+        seed = (3 * seed + (y[i] > y[i - 1])) % LARGEST_PRIME_SEED
+
     np.random.seed(seed)  # noqa: NPY002 (Numba's generator, private to this thread)
-    starts = np.empty((STARTS, min(k, len(distinct))), np.int64)
-    for j in range(starts.shape[1]):
-        for start in starts:
-            start[j] = distinct[np.random.randint(len(distinct))]  # noqa: NPY002
-            while start[j] in start[:j]:
-                start[j] = distinct[np.random.randint(len(distinct))]  # noqa: NPY002
+    starts = np.empty((STARTS, min(k, count)), np.int64)
+    for j in range(starts.shape[1]):  # column by column, so that no k depends on the largest
+        for row in range(STARTS):
+            is_taken = True
+            while is_taken:
+                starts[row, j] = distinct[np.random.randint(count)]  # noqa: NPY002
+                is_taken = False
+                for earlier in range(j):
+                    is_taken |= starts[row, earlier] == starts[row, j]
     return starts
 
 
@@ -122,7 +164,8 @@ def _random_starts(x: np.ndarray, y: np.ndarray, k: int, seed: int) -> np.ndarra
 def _padded(values: np.ndarray) -> np.ndarray:
     """Fill up to whole blocks of 16, which the processor takes at once."""
     padded = np.zeros(len(values) + -len(values) % 16, np.float32)
-    padded[: len(values)] = values
+    for i in range(len(values)):
+        padded[i] = values[i]
     return padded
 
 
@@ -136,11 +179,14 @@ def best_labels(
     n = len(x)
     starts = _random_starts(x, y, max(ks), seed)
     x, y = _padded(x), _padded(y)
+    label, best = np.empty(len(x), np.uint32), np.empty(len(x), np.uint32)
     labels = np.zeros((len(ks), n), np.int64)
     for row, k in enumerate(ks):
-        least = np.inf
-        for start in starts:
-            label, total = _hartigan(x, y, n, start[:k])
+        if k == 1:
+            continue
+        regions, least = np.empty((3, min(k, starts.shape[1]))), np.inf
+        for attempt in range(STARTS):
+            total = _hartigan(x, y, n, starts[attempt, :k], (regions, label, best))
             if total < least:
                 least = total
                 for i in range(n):

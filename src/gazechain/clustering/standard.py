@@ -6,8 +6,8 @@ from gazechain.compiled import compiled
 
 
 @compiled
-def _offsets(values: np.ndarray) -> np.ndarray:
-    """Measure one axis from a typical value, toward its longer tail."""
+def _anchor(values: np.ndarray) -> tuple[float, int]:
+    """A typical value of one axis to measure from, and the direction of its longer tail."""
     mean, skew = values.sum() / len(values), 0.0
     for value in values:
         skew += (value - mean) ** 3
@@ -16,7 +16,7 @@ def _offsets(values: np.ndarray) -> np.ndarray:
     for value in values:
         if abs(value - aim) < abs(typical - aim):
             typical = value
-    return values - typical if skew > 0 else typical - values
+    return typical, 1 if skew > 0 else -1
 
 
 @compiled
@@ -26,8 +26,16 @@ def standard_form(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarra
     Returns x and y, sorted by x and then by y, and the row that each came from. They are in
     single precision, which also rounds away what a change of unit does to the last digits.
     """
-    dx, dy = _offsets(points[:, 0]), _offsets(points[:, 1])
-    scale = max(np.abs(dx).max(), np.abs(dy).max(), 1e-300)
-    x, y = (dx / scale).astype(np.float32), (dy / scale).astype(np.float32)
-    order = np.argsort(x + 1e-9 * y.astype(np.float64))
+    n = len(points)
+    (x0, x_sign), (y0, y_sign) = _anchor(points[:, 0]), _anchor(points[:, 1])
+    scale = 1e-300
+    for i in range(n):
+        scale = max(scale, abs(points[i, 0] - x0), abs(points[i, 1] - y0))
+
+    x, y, key = np.empty(n, np.float32), np.empty(n, np.float32), np.empty(n)
+    for i in range(n):
+        x[i] = x_sign * (points[i, 0] - x0) / scale
+        y[i] = y_sign * (points[i, 1] - y0) / scale
+        key[i] = x[i] + 1e-9 * y[i]
+    order = np.argsort(key)
     return x[order], y[order], order

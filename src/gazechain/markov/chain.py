@@ -17,20 +17,22 @@ from gazechain.scanpaths import FIRST, FOLLOWS
 PRIOR = 0.5
 
 # All the counts share one table, with a column for each state. Its first k rows are m.
-STARTS = -2  # this row is c
+STARTS = -3  # this row is c
+ARRIVALS = -2  # this row counts moves, wherever they came from
 VISITS = -1  # this row counts every fixation
 
 
 @compiled
 def count_states(states: np.ndarray, link: np.ndarray, k: int) -> np.ndarray:
-    """The table of counts, of shape (k + 2, k)."""
-    counts = np.zeros((k + 2, k), np.int64)
+    """The table of counts, of shape (k + 3, k)."""
+    counts = np.zeros((k + 3, k), np.int64)
     for t in range(len(states)):
         counts[VISITS, states[t]] += 1
         if link[t] == FIRST:
             counts[STARTS, states[t]] += 1
         elif link[t] == FOLLOWS:
             counts[states[t - 1], states[t]] += 1
+            counts[ARRIVALS, states[t]] += 1
     return counts
 
 
@@ -38,6 +40,13 @@ def posterior_mean(counts: np.ndarray) -> np.ndarray:
     """The expected probabilities under the Dirichlet posterior of each row of counts."""
     alpha = counts + PRIOR
     return alpha / alpha.sum(axis=-1, keepdims=True)
+
+
+@compiled
+def _fill_urns(urns: np.ndarray, counts: np.ndarray) -> None:
+    for row in range(counts.shape[0]):
+        for s in range(counts.shape[1]):
+            urns[row, s] = counts[row, s] + PRIOR
 
 
 @compiled
@@ -52,41 +61,32 @@ def _take_from_urn(urns: np.ndarray, row: int, state: int) -> float:
 
 
 @compiled
-def log_state_chances(counts: np.ndarray, states: np.ndarray, link: np.ndarray) -> np.ndarray:
-    """The log chance of each state of one new path, given the states before it.
+def log_state_chances(
+    counts: np.ndarray, states: np.ndarray, link: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The log chance of each new state, given the states before it in its scanpath.
 
     The paper needs E[pi[s_1] p[s_1, s_2] p[s_2, s_3] ...] over the posterior, and estimates it
     by simulation. Exactly, it is a ratio of gamma functions. Since Gamma(a + 1) = a Gamma(a),
     that ratio is a product with a factor for each fixation: the chance of its state in a Polya
     urn that starts from the posterior's counts, and has seen the path so far.
+
+    Also returns what each move gains from order: from an urn for the state that it leaves, in
+    place of one urn that all moves share.
     """
-    urns, log_chances = counts + PRIOR, np.empty(len(states))
-    for t in range(len(states)):
-        chance = _take_from_urn(urns, VISITS, states[t])  # it stands only after a gap
+    urns = np.empty(counts.shape)
+    log_chances, from_order = np.empty(len(states)), np.zeros(len(states))
+    for t, state in enumerate(states):
+        if t == 0 or link[t] == FIRST:  # one held-out observer teaches nothing about another
+            _fill_urns(urns, counts)
+        chance = _take_from_urn(urns, VISITS, state)  # this stands only after a gap
         if link[t] == FIRST:
-            chance = _take_from_urn(urns, STARTS, states[t])
+            chance = _take_from_urn(urns, STARTS, state)
         elif link[t] == FOLLOWS:
-            chance = _take_from_urn(urns, states[t - 1], states[t])
+            chance = _take_from_urn(urns, states[t - 1], state)
+            from_order[t] = np.log(chance / _take_from_urn(urns, ARRIVALS, state))
         log_chances[t] = np.log(chance)
-    return log_chances
-
-
-@compiled
-def log_worth_of_order(counts: np.ndarray, states: np.ndarray, link: np.ndarray) -> float:
-    """How much likelier a new path's moves are when each knows the state that it leaves.
-
-    This is a log ratio of two chains that start alike. One has an urn for each state that a
-    move can leave. The other has no memory: all moves share one urn.
-    """
-    moves = counts[:STARTS]
-    by_origin, shared = moves + PRIOR, (moves.sum(axis=0) + PRIOR).reshape(1, -1)
-    worth = 0.0
-    for t in range(len(states)):
-        if link[t] == FOLLOWS:
-            with_memory = _take_from_urn(by_origin, states[t - 1], states[t])
-            without = _take_from_urn(shared, 0, states[t])
-            worth += np.log(with_memory / without)
-    return worth
+    return log_chances, from_order
 
 
 def draw_states(

@@ -40,36 +40,38 @@ def _quantile(ordered: np.ndarray, p: float) -> float:
 
 @compiled
 def region_bandwidths(
-    points: np.ndarray, rising: np.ndarray, labels: np.ndarray, k: int
+    points: np.ndarray, rising: np.ndarray, labels: np.ndarray, k: int, may_borrow: bool
 ) -> np.ndarray:
     """Each region's bandwidth along x and along y, of shape (k, 2).
 
     ``rising`` is ``points.argsort(axis=0)``. Dealing the points to their regions in that order
-    leaves each region sorted, so one sort serves every k.
+    leaves each region sorted, so one sort serves every k. A region that gives no bandwidth
+    takes that of all the points, if it ``may_borrow``.
     """
-    widths, dealt = np.empty((k, 2)), np.empty((k, len(points)))
+    n = len(points)
+    widths, whole, dealt = np.empty((k, 2)), np.empty(n), np.empty((k, n))
     for axis in range(2):
         sizes = np.zeros(k, np.int64)
-        for i in rising[:, axis]:
-            dealt[labels[i], sizes[labels[i]]] = points[i, axis]
-            sizes[labels[i]] += 1
+        for place in range(n):
+            i = rising[place, axis]
+            s = labels[i]
+            whole[place] = dealt[s, sizes[s]] = points[i, axis]
+            sizes[s] += 1
         for s in range(k):
             widths[s, axis] = rule_of_thumb(dealt[s, : sizes[s]])
+            if may_borrow and np.isnan(widths[s, axis]):
+                widths[s, axis] = rule_of_thumb(whole)
     return widths
-
-
-@compiled
-def is_incomplete(widths: np.ndarray) -> bool:
-    """Whether some region has no bandwidth."""
-    return np.isnan(widths.sum())
 
 
 @compiled
 def snap_to_grid(points: np.ndarray) -> np.ndarray:
     """Move points to where the authors read their density: the grid node strictly below."""
-    snapped = np.empty_like(points)
+    snapped = np.empty((len(points), 2))
     for axis, nodes in enumerate(AUTHORS_GRID):
         for t in range(len(points)):
-            below = np.searchsorted(nodes, points[t, axis]) - 1
-            snapped[t, axis] = nodes[max(below, 0)]
+            below = 0
+            for j in range(len(nodes)):
+                below += nodes[j] < points[t, axis]
+            snapped[t, axis] = nodes[max(below - 1, 0)]
     return snapped

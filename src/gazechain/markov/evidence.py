@@ -6,41 +6,69 @@ X is the held-out scanpath and Y the others. The null is on top, so **a small Ba
 favours the Markov model**. It may do so for its regions' densities alone, without any memory.
 """
 
-from functools import partial
-from math import fsum
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from gazechain.markov.model import Method, fit_chains
-from gazechain.scanpaths import Scanpaths, hold_out
+from gazechain.clustering import Clustering, label_regions
+from gazechain.compiled import compiled
+from gazechain.markov.model import FITTED, REASONS, Training, fit, prepare, score
+from gazechain.scanpaths import TOO_FEW_OBSERVERS, Scanpaths, split_folds
 
 
-def weigh_evidence(
-    paths: Scanpaths, ks: list[int], method: Method, folds: int | None
-) -> dict[str, np.ndarray]:
-    """Score one image. Each result has a row per k, starting at 1, and a column per observer."""
+class Method(NamedTuple):
+    """The analyst's choices. :func:`gazechain.cross_validate` explains them."""
+
+    ks: np.ndarray  # rising, from 1
+    clustering: Clustering
+    neighbours: int | None
+    grid: bool
+    folds: int | None
+    seed: int
+
+
+@compiled
+def _score_fold(
+    training: Training, ks: np.ndarray, labels: np.ndarray, test: tuple
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Fit each k, and add up its terms for each held-out scanpath."""
+    points, link, path = test
+    shape = len(ks), path[-1] + 1
+    loglik, from_order, outcome = np.zeros(shape), np.zeros(shape), np.zeros(shape, np.int64)
+    for row, k in enumerate(ks):
+        model = fit(training, labels[row], k)
+        outcome[row] = model.outcome
+        if model.outcome == FITTED:
+            terms, gains = score(training, model, points, link)
+            for t in range(len(points)):
+                loglik[row, path[t]] += terms[t]
+                from_order[row, path[t]] += gains[t]
+    return loglik, from_order, outcome
+
+
+def weigh_evidence(paths: Scanpaths, method: Method) -> dict[str, np.ndarray]:
+    """Score one image. Each result has a row per k and a column per held-out observer."""
+    ks, clustering, neighbours, grid, folds, seed = method
     shape = len(ks), len(paths.observers)
-    loglik, worth_of_order = np.full(shape, np.nan), np.full(shape, np.nan)
-    reason = np.full(shape, "fewer than 2 observers", object)
+    loglik, from_order, outcome = np.zeros(shape), np.zeros(shape), np.full(shape, -1)
 
-    fit = partial(fit_chains, ks=ks, method=method)
-    for i, scanpath, chains in hold_out(paths, fit, folds=folds, seed=method.seed):
-        null = chains[0]
-        for row, chain in enumerate(chains):
-            reason[row, i] = why_not = chain.reason or null.reason
-            if not why_not:
-                loglik[row, i] = fsum(chain.log_terms(scanpath).tolist())
-                worth_of_order[row, i] = chain.log_worth_of_order(scanpath)
+    for train, test, held in split_folds(paths, folds, seed):
+        training = prepare(train, neighbours, grid)
+        labels = label_regions(clustering, training.kept, ks, seed, as_given=grid)
+        results = _score_fold(training, ks, labels, (test.points, test.link, test.path))
+        loglik[:, held], from_order[:, held], outcome[:, held] = results
 
+    outcome = np.where(outcome == FITTED, outcome[0], outcome)  # each k needs the null too
+    loglik[outcome != FITTED] = from_order[outcome != FITTED] = np.nan
     log2_bf = (loglik[0] - loglik) / np.log(2)
-    log2_order = (0 - worth_of_order) / np.log(2)
+    log2_order = (0 - from_order) / np.log(2)
     return {
         "loglik": loglik,
         "log2_bf": log2_bf,
         "log2_density": log2_bf - log2_order,
         "log2_order": log2_order,
-        "reason": reason,
+        "reason": np.array([*REASONS, TOO_FEW_OBSERVERS], object)[outcome],
     }
 
 

@@ -1,5 +1,7 @@
 """Step 4: regions, densities and chain as one model. With k = 1 it is the paper's null.
 
+:func:`fit` and :func:`score` are the whole method. :class:`Chain` holds one fit, for use by hand.
+
 With ``grid=True`` this is the paper's procedure exactly. Otherwise densities are read exactly,
 and three safeguards stop one stray fixation from deciding a score:
 
@@ -11,141 +13,166 @@ and three safeguards stop one stray fixation from deciding a score:
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from gazechain.clustering import Clustering, kmeans, label_regions
+from gazechain.checks import positions
+from gazechain.compiled import compiled
 from gazechain.kernels import log_kernel_density
-from gazechain.markov import chain, density, regions
+from gazechain.markov.chain import (
+    PRIOR,
+    STARTS,
+    count_states,
+    draw_states,
+    log_state_chances,
+    posterior_mean,
+)
+from gazechain.markov.density import MIN_POINTS, region_bandwidths, snap_to_grid
+from gazechain.markov.regions import nearest_centre, neighbours_vote, region_centres
 from gazechain.models import Model
 from gazechain.scanpaths import Scanpaths
-from gazechain.strays import Background, find_background
+from gazechain.strays import Background, find_background, with_background
 
-TOO_FEW = f"a region has fewer than {density.MIN_POINTS} fixations"
-NO_SPREAD = "a region has no spread along x or y"
-
-
-class Method(NamedTuple):
-    """The choices that the analyst makes. :func:`gazechain.cross_validate` explains them."""
-
-    clustering: Clustering = kmeans
-    neighbours: int | None = None
-    grid: bool = False
-    seed: int = 0
+FITTED, TOO_FEW, NO_SPREAD = range(3)
+REASONS = (
+    "",
+    f"a region has fewer than {MIN_POINTS} fixations",
+    "a region has no spread along x or y",
+)
 
 
-class Training:
-    """What the chains of every k share: the training fixations Y, prepared once."""
+class Training(NamedTuple):
+    """The training fixations Y and the analyst's choices: what the models of every k share."""
 
-    def __init__(self, paths: Scanpaths, method: Method) -> None:
-        self.paths, self.method = paths, method
-        self.background: Background | None = None
-        self.is_stray = np.zeros(len(paths.points), bool)
-        if not method.grid:
-            self.background, self.is_stray = find_background(paths.points)
-        self.points = paths.points.compress(~self.is_stray, axis=0)
-        self.rising = self.points.argsort(axis=0)
+    points: np.ndarray
+    link: np.ndarray
+    is_stray: np.ndarray
+    kept: np.ndarray  # the points that are not strays. These are clustered.
+    rising: np.ndarray  # their order along each axis
+    background: Background
+    neighbours: int  # how many vote on a state, or 0 for the nearest centre
+    grid: bool
 
-    def label(self, ks: list[int]) -> list[np.ndarray]:
-        """Cluster the fixations into regions, once for each k."""
-        clustering, _, grid, seed = self.method
-        return label_regions(clustering, self.points, ks, seed, as_given=grid)
 
-    def whole_bandwidth(self) -> np.ndarray:
-        """The bandwidth of all the fixations as one region."""
-        one_region = np.zeros(len(self.points), int)
-        return density.region_bandwidths(self.points, self.rising, one_region, 1)
+class Fit(NamedTuple):
+    """What is learnt for one k."""
+
+    labels: np.ndarray  # the region of each kept point
+    centres: np.ndarray
+    bandwidths: np.ndarray
+    states: np.ndarray  # the region of every training point
+    counts: np.ndarray
+    outcome: int  # an index into REASONS
+
+
+def prepare(paths: Scanpaths, neighbours: int | None, grid: bool) -> Training:
+    """Set the strays aside, and sort the rest once."""
+    background, is_stray = find_background(paths.points)
+    if grid:
+        is_stray[:] = False  # the paper keeps every fixation
+    kept = paths.points.compress(~is_stray, axis=0)
+    rising = kept.argsort(axis=0)
+    return Training(
+        paths.points, paths.link, is_stray, kept, rising, background, neighbours or 0, grid
+    )
+
+
+@compiled
+def fit(training: Training, labels: np.ndarray, k: int) -> Fit:
+    """Learn k regions' centres and densities from a clustering, and count the moves."""
+    centres, sizes = region_centres(training.kept, labels, k)
+    may_borrow = not training.grid and min(sizes) > 0
+    bandwidths = region_bandwidths(training.kept, training.rising, labels, k, may_borrow)
+    outcome = FITTED
+    if np.isnan(bandwidths.sum()):
+        outcome = TOO_FEW if min(sizes) < MIN_POINTS else NO_SPREAD
+
+    states = labels
+    if len(training.kept) < len(training.points):  # a stray joins the nearest region
+        states = nearest_centre(centres, training.points)
+        for label, t in zip(labels, np.flatnonzero(~training.is_stray)):
+            states[t] = label
+    return Fit(labels, centres, bandwidths, states, count_states(states, training.link, k), outcome)
+
+
+@compiled
+def assign(training: Training, model: Fit, points: np.ndarray) -> np.ndarray:
+    """The state S_t of each new fixation X_t."""
+    if training.neighbours == 0:
+        return nearest_centre(model.centres, points)
+    k = len(model.centres)
+    return neighbours_vote(training.kept, model.labels, k, points, training.neighbours)
+
+
+@compiled
+def log_f(training: Training, model: Fit, points: np.ndarray, states: np.ndarray) -> np.ndarray:
+    """log f_s(X_t), the density of each new fixation in the region that ``states`` gives it."""
+    read_at = snap_to_grid(points) if training.grid else points
+    heights = log_kernel_density(training.kept, model.labels, model.bandwidths, read_at, states)
+    return heights if training.grid else with_background(heights, points, training.background)
+
+
+@compiled
+def score(
+    training: Training, model: Fit, points: np.ndarray, link: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The log density of each new fixation given those before it, and what order adds to it."""
+    states = assign(training, model, points)
+    terms, from_order = log_state_chances(model.counts, states, link)
+    for t, height in enumerate(log_f(training, model, points, states)):
+        terms[t] += height
+    return terms, from_order
 
 
 class Chain(Model):
     """The paper's model of one image: k regions, their densities and the moves between them."""
 
     k: int  #: the number of regions
+    states: np.ndarray  #: the region of each fixation in ``paths``
     centres: np.ndarray  #: each region's mean position
     bandwidths: np.ndarray  #: each region's kernel width along x and along y
-    states: np.ndarray  #: the region of each fixation in ``paths``
+    initial_counts: np.ndarray  #: the paper's c: scanpaths that start in each region
+    transition_counts: np.ndarray  #: the paper's m: moves from the row's region to the column's
 
-    def __init__(self, training: Training, labels: np.ndarray, k: int) -> None:
-        self.paths, self.training, self.labels, self.k = training.paths, training, labels, k
-        points = training.points
-
-        self.centres = regions.region_centres(points, labels, k)
-        self.bandwidths = density.region_bandwidths(points, training.rising, labels, k)
-        if density.is_incomplete(self.bandwidths):
-            self._handle_small_regions()
-
-        self.states = labels
-        if len(labels) < len(self.paths.points):  # strays join regions as new fixations do
-            self.states = self.assign(self.paths.points)
-            self.states[~training.is_stray] = labels
-        self.counts = chain.count_states(self.states, self.paths.link, k)
-
-    def _handle_small_regions(self) -> None:
-        smallest = np.bincount(self.labels, minlength=self.k).min()
-        if smallest > 0 and not self.training.method.grid:
-            missing = np.isnan(self.bandwidths)
-            self.bandwidths = np.where(missing, self.training.whole_bandwidth(), self.bandwidths)
-        if density.is_incomplete(self.bandwidths):
-            self.reason = TOO_FEW if smallest < density.MIN_POINTS else NO_SPREAD
-
-    @property
-    def initial_counts(self) -> np.ndarray:
-        """The paper's c: scanpaths that start in each region."""
-        return self.counts[chain.STARTS]
-
-    @property
-    def transition_counts(self) -> np.ndarray:
-        """The paper's m: moves from the row's region to the column's."""
-        return self.counts[: self.k]
+    def __init__(self, paths: Scanpaths, training: Training, labels: np.ndarray, k: int) -> None:
+        self.paths, self.training, self.k = paths, training, k
+        self._fit = model = fit(training, labels, k)
+        self.reason = REASONS[model.outcome]
+        self.states = model.states.copy()
+        self.centres, self.bandwidths = model.centres, model.bandwidths
+        self.initial_counts, self.transition_counts = model.counts[STARTS], model.counts[:k]
 
     @property
     def initial(self) -> np.ndarray:
         """The posterior mean of the initial probabilities, pi."""
-        return chain.posterior_mean(self.initial_counts)
+        return posterior_mean(self.initial_counts)
 
     @property
     def transitions(self) -> np.ndarray:
         """The posterior mean of the transition matrix, p."""
-        return chain.posterior_mean(self.transition_counts)
+        return posterior_mean(self.transition_counts)
 
-    def assign(self, points: np.ndarray) -> np.ndarray:
-        """The state of a new fixation at each row of ``points``."""
-        neighbours = self.training.method.neighbours
-        if neighbours is None:
-            return regions.nearest_centre(self.centres, points)
-        known = self.training.points
-        return regions.neighbours_vote(known, self.labels, self.k, points, neighbours)
+    def assign(self, points: ArrayLike) -> np.ndarray:
+        """The state of a new fixation at each (x, y) row of ``points``."""
+        return assign(self.training, self._fit, positions("points", points))
 
-    def log_region_density(self, points: np.ndarray, states: np.ndarray) -> np.ndarray:
-        """log f_s(X) for each row X of ``points``, where s is its entry in ``states``."""
-        known, background = self.training.points, self.training.background
-        if background is None:
-            points = density.snap_to_grid(points)
-        log_f = log_kernel_density(known, self.labels, self.bandwidths, points, states)
-        return log_f if background is None else background.mix_into(log_f, points)
+    def log_region_density(self, points: ArrayLike, states: ArrayLike) -> np.ndarray:
+        """The log density of each point under one region, or under its own entry in ``states``."""
+        at = positions("points", points)
+        if not np.isin(states, range(self.k)).all():
+            raise ValueError(f"states must be regions from 0 to {self.k - 1}, not {states!r}")
+        return log_f(self.training, self._fit, at, np.full(len(at), states, np.int64))
 
     def log_terms(self, scanpath: Scanpaths) -> np.ndarray:
         """log P(S_t | the states before) + log f_s(X_t), for each fixation of a new scanpath."""
         if self.reason:
             return np.full(len(scanpath.points), np.nan)
-        states = self.assign(scanpath.points)
-        log_chances = chain.log_state_chances(self.counts, states, scanpath.link)
-        return log_chances + self.log_region_density(scanpath.points, states)
-
-    def log_worth_of_order(self, scanpath: Scanpaths) -> float:
-        """What a new scanpath's log likelihood would lose if moves forgot where they came from."""
-        return chain.log_worth_of_order(self.counts, self.assign(scanpath.points), scanpath.link)
+        return score(self.training, self._fit, scanpath.points, scanpath.link)[0]
 
     def draw(self, length: int, rng: np.random.Generator) -> np.ndarray:
-        """Draw pi and p from their posteriors, then the states, then a position for each."""
-        initial = rng.dirichlet(self.initial_counts + chain.PRIOR)
-        transitions = np.array([rng.dirichlet(m + chain.PRIOR) for m in self.transition_counts])
-        states = chain.draw_states(initial, transitions, (1, length), rng)[0]
-        bumps = [rng.choice(np.flatnonzero(self.labels == s)) for s in states]
-        points = rng.normal(self.training.points[bumps], self.bandwidths[states])
-        background = self.training.background
-        return points if background is None else background.scatter(points, rng)
-
-
-def fit_chains(paths: Scanpaths, ks: list[int], method: Method) -> list[Chain]:
-    """Fit the model to one image's training scanpaths, once for each number of regions."""
-    training = Training(paths, method)
-    return [Chain(training, labels, k) for k, labels in zip(ks, training.label(ks))]
+        """Draw pi and p from their posteriors, then the states, then a position in each."""
+        initial = rng.dirichlet(self.initial_counts + PRIOR)
+        transitions = np.array([rng.dirichlet(row + PRIOR) for row in self.transition_counts])
+        states = draw_states(initial, transitions, (1, length), rng)[0]
+        bumps = [rng.choice(np.flatnonzero(self._fit.labels == s)) for s in states]
+        points = rng.normal(self.training.kept[bumps], self.bandwidths[states])
+        return points if self.training.grid else self.training.background.scatter(points, rng)

@@ -14,17 +14,17 @@ CLEARLY_LESS = 1 - 1e-9
 
 
 @compiled
-def region_centres(points: np.ndarray, labels: np.ndarray, k: int) -> np.ndarray:
-    """The mean position of each region, NaN for an empty one."""
+def region_centres(points: np.ndarray, labels: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each region's mean position, NaN for an empty one, and its number of points."""
     centres, sizes = np.zeros((k, 2)), np.zeros(k)
-    for i in range(len(points)):
-        centres[labels[i], 0] += points[i, 0]
-        centres[labels[i], 1] += points[i, 1]
-        sizes[labels[i]] += 1
+    for i, s in enumerate(labels):
+        centres[s, 0] += points[i, 0]
+        centres[s, 1] += points[i, 1]
+        sizes[s] += 1
     for s in range(k):
         centres[s, 0] /= sizes[s]
         centres[s, 1] /= sizes[s]
-    return centres
+    return centres, sizes
 
 
 @compiled
