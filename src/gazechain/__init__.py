@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING
 _HOMES = {
     "Model": "models",
     "bayes_factors": "markov.evidence",
+    "compare_conditions": "inference",
     "compare_models": "comparison",
     "cross_validate": "fitting",
     "fit_chain": "fitting",
     "fit_null": "fitting",
     "fit_predictor": "predictive",
     "load_dataset": "datasets",
+    "order_effect": "inference",
     "pair_correlation": "pcf",
     "read_fixations": "reading",
     "score_scanpaths": "predictive",
@@ -27,6 +29,8 @@ if TYPE_CHECKING:  # type checkers and editors see the same names, with their re
     from gazechain.fitting import cross_validate as cross_validate
     from gazechain.fitting import fit_chain as fit_chain
     from gazechain.fitting import fit_null as fit_null
+    from gazechain.inference import compare_conditions as compare_conditions
+    from gazechain.inference import order_effect as order_effect
     from gazechain.markov.evidence import bayes_factors as bayes_factors
     from gazechain.models import Model as Model
     from gazechain.pcf import pair_correlation as pair_correlation

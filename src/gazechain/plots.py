@@ -158,3 +158,13 @@ def draw_transitions(ax: Axes, chain: Chain, *, least: float = 0.1) -> None:
             ax.add_patch(arrow)
     for i, centre in enumerate(chain.centres):
         _draw_number(ax, centre, i + 1, REGION_COLOURS[i % len(REGION_COLOURS)], size=9)
+
+
+def contour_levels(mass: np.ndarray, shares: Sequence[float]) -> np.ndarray:
+    """Rising levels for ``contourf``: those that enclose these shares of ``mass``, then its peak.
+
+    ``mass`` is a density on an even grid that holds nearly all of it.
+    """
+    highest_first = np.sort(mass, axis=None)[::-1]
+    enclosed = highest_first.cumsum() / highest_first.sum()
+    return highest_first[np.searchsorted(enclosed, [*sorted(shares, reverse=True), 0])]

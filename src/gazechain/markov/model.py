@@ -134,11 +134,12 @@ class Chain(Model):
     transition_counts: np.ndarray  #: the paper's m: moves from the row's region to the column's
 
     def __init__(self, paths: Scanpaths, training: Training, labels: np.ndarray, k: int) -> None:
-        self.paths, self.training, self.k = paths, training, k
+        self.paths, self._training, self.k = paths, training, k
         self._fit = model = fit(training, labels, k)
         self.reason = REASONS[model.outcome]
         self.states = model.states.copy()
         self.centres, self.bandwidths = model.centres, model.bandwidths
+        self.counts = model.counts
         self.initial_counts, self.transition_counts = model.counts[STARTS], model.counts[:k]
 
     @property
@@ -153,26 +154,29 @@ class Chain(Model):
 
     def assign(self, points: ArrayLike) -> np.ndarray:
         """The state of a new fixation at each (x, y) row of ``points``."""
-        return assign(self.training, self._fit, positions("points", points))
+        return assign(self._training, self._fit, positions("points", points))
 
     def log_region_density(self, points: ArrayLike, states: ArrayLike) -> np.ndarray:
         """The log density of each point under one region, or under its own entry in ``states``."""
         at = positions("points", points)
         if not np.isin(states, range(self.k)).all():
             raise ValueError(f"states must be regions from 0 to {self.k - 1}, not {states!r}")
-        return log_f(self.training, self._fit, at, np.full(len(at), states, np.int64))
+        return log_f(self._training, self._fit, at, np.full(len(at), states, np.int64))
 
     def log_terms(self, scanpath: Scanpaths) -> np.ndarray:
         """log P(S_t | the states before) + log f_s(X_t), for each fixation of a new scanpath."""
         if self.reason:
             return np.full(len(scanpath.points), np.nan)
-        return score(self.training, self._fit, scanpath.points, scanpath.link)[0]
+        return score(self._training, self._fit, scanpath.points, scanpath.link)[0]
 
     def draw(self, length: int, rng: np.random.Generator) -> np.ndarray:
         """Draw pi and p from their posteriors, then the states, then a position in each."""
         initial = rng.dirichlet(self.initial_counts + PRIOR)
         transitions = np.array([rng.dirichlet(row + PRIOR) for row in self.transition_counts])
-        states = draw_states(initial, transitions, (1, length), rng)[0]
+        return self.draw_positions(draw_states(initial, transitions, (1, length), rng)[0], rng)
+
+    def draw_positions(self, states: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Draw a position from the density of each region in ``states``."""
         bumps = [rng.choice(np.flatnonzero(self._fit.labels == s)) for s in states]
-        points = rng.normal(self.training.kept[bumps], self.bandwidths[states])
-        return points if self.training.grid else self.training.background.scatter(points, rng)
+        points = rng.normal(self._training.kept[bumps], self.bandwidths[states])
+        return points if self._training.grid else self._training.background.scatter(points, rng)

@@ -69,11 +69,8 @@ class SummedChain(Model):
         return _sum_over_paths(log_heights, scanpath.link, self.chances)
 
     def draw(self, length: int, rng: np.random.Generator) -> np.ndarray:
-        chain, training = self.chain, self.chain.training
-        states = draw_states(chain.initial, chain.transitions, (1, length), rng)[0]
-        bumps = [rng.choice(np.flatnonzero(chain.labels == s)) for s in states]
-        points = rng.normal(training.points[bumps], chain.bandwidths[states])
-        return points if training.background is None else training.background.scatter(points, rng)
+        states = draw_states(self.chain.initial, self.chain.transitions, (1, length), rng)[0]
+        return self.chain.draw_positions(states, rng)
 
 
 @compiled

@@ -1,0 +1,50 @@
+"""What conditions can be compared on. Each measure gives one number per condition and observer."""
+
+from collections.abc import Callable
+
+import pandas as pd
+
+from gazechain.fitting import cross_validate
+from gazechain.inference.dealing import CELL
+from gazechain.markov.evidence import bayes_factors
+from gazechain.pairs import successive_excess
+
+Measure = Callable[[pd.DataFrame], pd.Series]
+MOST_FOLDS = 30
+
+
+def order(fixations: pd.DataFrame, radius: float | None = None) -> pd.Series:
+    """The extra share of successive fixations that lie within ``radius``, its ``name``."""
+    if radius is not None:
+        return successive_excess(fixations, reach=radius).iloc[:, -1]
+    excess = successive_excess(fixations)  # out to three times the typical distance
+    return excess.iloc[:, len(excess.columns) // 3 - 1]
+
+
+def rate(fixations: pd.DataFrame) -> pd.Series:
+    """Fixations per second of fixating: one over the mean duration."""
+    mean_duration = fixations.groupby(CELL)["duration"].mean()
+    if not (mean_duration > 0).any():
+        raise ValueError('measure="rate" needs durations, and this table has none')
+    return 1000 / mean_duration.where(mean_duration > 0)
+
+
+def bayes_factor(fixations: pd.DataFrame, seed: int) -> pd.Series:
+    """The mean log2 Bayes factor of an observer's scanpaths, at each image's best k."""
+    folds = cross_validate(fixations, folds=MOST_FOLDS, seed=seed)
+    best_k = bayes_factors(folds)[["image", "condition", "k"]].dropna()
+    return folds.merge(best_k).groupby(CELL)["log2_bf"].mean()
+
+
+def per_cell(measure: Measure, fixations: pd.DataFrame) -> pd.Series:
+    """Call a measure, and check that it gives a number per condition and observer."""
+    values = measure(fixations.copy())
+    if not isinstance(values, pd.Series) or sorted(map(str, values.index.names)) != CELL:
+        found = getattr(getattr(values, "index", None), "names", None)
+        raise ValueError(
+            "a measure must return a Series indexed by condition and observer, as "
+            'table.groupby(["condition", "observer"]).duration.mean() does; this one gave a '
+            + type(values).__name__
+            + (f" indexed by {list(found)}" if found else "")
+        )
+    return values.reorder_levels(CELL).astype(float)
