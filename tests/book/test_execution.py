@@ -62,6 +62,15 @@ total = Path("out" + "put").read_text()"""
         assert rebuild() == (["a.md"], [total])
 
 
+def test_scratch_files_and_workers_do_not_make_a_chapter_run_again(tmp_path, rebuild):
+    code = """import tempfile, joblib, numpy
+joblib.Parallel(2)(joblib.delayed(len)(numpy.zeros(10**6)) for _ in range(2))
+with tempfile.TemporaryDirectory() as folder:
+    numpy.save(folder + "/numbers", [1])"""
+    (tmp_path / "a.md").write_text(page(code, "."))
+    assert [rebuild()[0], rebuild()[0]] == [["a.md"], []]
+
+
 def test_every_failed_hung_or_dead_chapter_is_named(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(execution, "CELL_LIMIT", 6)
     monkeypatch.setattr(execution, "REMINDER", 1)

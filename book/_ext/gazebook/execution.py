@@ -7,6 +7,7 @@ chapters' `findings` and `card` from the JSON file that GAZECHAIN_RESULTS names.
 import asyncio
 import json
 import os
+import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -46,6 +47,12 @@ class ChapterError(Exception):
 
 def _say(message: str) -> None:
     print(f"{message}\n", end="", flush=True)  # in one piece, because threads share the screen
+
+
+def _is_scratch(path: str, stamp: str) -> bool:
+    """Whether a chapter read something in the temporary folder that ended with its kernel."""
+    has_gone = stamp != probe.ABSENT and not os.path.exists(path)
+    return has_gone and Path(path).is_relative_to(tempfile.gettempdir())
 
 
 class Kernel:
@@ -105,7 +112,11 @@ class Kernel:
         except RuntimeError as error:
             raise ChapterError(f"{self.path.name} could not start: {error}") from None
         _first, *own, last = [cell.outputs for cell in self.cells]
-        return {"outputs": own} | json.loads(chapters.stream(last, "stdout"))
+        report = json.loads(chapters.stream(last, "stdout"))
+        read = {
+            path: stamp for path, stamp in report["read"].items() if not _is_scratch(path, stamp)
+        }
+        return report | {"outputs": own, "read": read}
 
 
 def _kept(cache: Path, key: str) -> dict | None:

@@ -24,8 +24,8 @@ BANNER = (
     "The prose is about the real data, and will not match them."
 )
 CREDIT = (
-    f"<p>The photographs are shown, reduced and drawn over, from {plots.PHOTOGRAPH_CREDIT}. "
-    "In place of any that the paper does not print, figures show the density of the fixations.</p>"
+    f"<p>Images 9, 14 and 25 are printed in {plots.PHOTOGRAPH_CREDIT}, and are reduced and drawn "
+    "over here. In place of any other photograph, figures show the density of the fixations.</p>"
 )
 LARGEST_PNG = 150_000  # bytes; a larger figure holds a photograph, and becomes a JPEG
 

@@ -16,6 +16,7 @@ UNWATCHED = tuple(
     os.path.join(folder, "")
     for folder in [os.path.dirname(os.__file__), *site.getsitepackages(), "/proc", "/sys", "/dev"]
 )
+ABSENT = "absent"
 NUMBA_CACHE = (".nbi", ".nbc")
 read: dict[str, str] = {}  # each path's stamp, from when it was first read
 written: set[str] = set()
@@ -29,7 +30,7 @@ def stamp(path: str) -> str:
             return "/".join(sorted(names))
         status = os.stat(path)
     except (OSError, ValueError):
-        return "absent"
+        return ABSENT
     return f"{status.st_size} bytes at {status.st_mtime_ns}"
 
 
