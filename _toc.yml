@@ -21,6 +21,8 @@ parts:
   - caption: Appendices
     chapters:
       - file: book/appendix/pair-correlation
+      - file: book/appendix/clustering
+      - file: book/appendix/scene-content
       - file: book/appendix/by-hand
       - file: book/appendix/atlas
   - caption: Reference
