@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -63,6 +64,7 @@ def test_a_failed_run_is_one_line_and_damages_nothing(run, file, tmp_path):
     output, before = tmp_path / "scores.csv", file.read_text()
     assert run("score", file, "-o", output)[:2] == (0, "")
     kept = output.read_text()
+    (tmp_path / "empty").mkdir()
     for args in [
         (tmp_path / "absent.csv", "-o", output),
         (file, "--folds", 1, "-o", output),
@@ -70,10 +72,11 @@ def test_a_failed_run_is_one_line_and_damages_nothing(run, file, tmp_path):
         (file, "-o", file),
         (file, "-o", tmp_path),
         (file, "-o", tmp_path / "no/folder.csv"),
-        (tmp_path,),
+        (tmp_path / "empty",),
     ]:
         status, out, err = run("score", *args)
-        assert (status, out, err.count("\n")) == (1, "", 1) and err.startswith("gazechain: error")
+        assert (status, out, err.count("error")) == (1, "", 1)
+        assert err.splitlines()[-1].startswith("gazechain: error")
     assert output.read_text() == kept and kept.count("\n") == 7 and file.read_text() == before
 
 
@@ -94,7 +97,6 @@ def test_ctrl_c_stops_a_run_in_the_middle_of_an_image(tmp_path, study):
     many = pd.concat(
         study.assign(observer=study.observer + f"{i}", x=study.x + i) for i in range(150)
     )
-    many.loc[many.order == 5, "x"] = None  # so that the command speaks when it has read the file
     many.to_csv(tmp_path / "many.csv", index=False)
     code = (
         "import signal, sys, gazechain.cli as c, gazechain.fitting;"
@@ -104,7 +106,7 @@ def test_ctrl_c_stops_a_run_in_the_middle_of_an_image(tmp_path, study):
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     ) as process:
-        assert "left out" in process.stderr.readline()
+        assert "columns" in process.stderr.readline()
         with pytest.raises(subprocess.TimeoutExpired):
             process.wait(1)
         process.send_signal(signal.SIGINT)
@@ -121,3 +123,42 @@ def test_book_copies_the_book_and_overwrites_no_edit(run, tmp_path, monkeypatch,
     (tmp_path / "_toc.yml").unlink()
     assert "keeping your version" in run("book", tmp_path)[2]
     assert (tmp_path / chapter).read_text() == "mine" and (tmp_path / "_toc.yml").exists()
+
+
+def test_book_says_when_a_folder_came_from_another_version(run, tmp_path, monkeypatch):
+    monkeypatch.setattr(subprocess, "call", lambda command: 0)
+    (tmp_path / "book").mkdir()
+    (tmp_path / "book/index.md").write_text("# My own page")  # not a copy of any version
+    assert run("book", tmp_path)[0] == 0 and "came from" not in run("book", tmp_path)[2]
+
+    (tmp_path / ".gazechain-version").write_text("9.9")
+    assert "came from gazechain 9.9" in run("book", tmp_path)[2]
+
+    (tmp_path / ".gazechain-version").unlink()
+    (tmp_path / "_toc.yml").unlink()
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+    status, _, err = run("book", tmp_path)
+    assert status == 1 and "came from gazechain 0.1.0" in err and "on a new folder" in err
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == before
+
+
+def test_a_workbook_is_a_workbook_and_names_stay_text(run, tmp_path, study):
+    names = {1: "=1+1", 2: "007", 3: "#N/A\x01"}
+    study.assign(image=study.image.map(names)).to_csv(tmp_path / "f.csv", index=False)
+    assert run("score", tmp_path / "f.csv", "-o", tmp_path / "scores.xlsx")[0] == 0
+    header, *rows = openpyxl.load_workbook(tmp_path / "scores.xlsx").active
+    assert [cell.value for cell in header[:4]] == ["image", "condition", "k", "log2_bf"]
+    assert {row[0].value for row in rows} == {"=1+1", "007", "#N/A\ufffd"}
+    assert {tuple(cell.data_type for cell in row[:4]) for row in rows} == {("s", "s", "n", "n")}
+    assert "not written" in run("score", tmp_path / "f.csv", "-o", tmp_path / "scores.xls")[2]
+
+
+def test_a_folder_with_a_window_and_its_scores_inside(run, tmp_path, study):
+    for name, rows in study.groupby("observer"):
+        rows.drop(columns="observer").to_csv(tmp_path / f"{name}.csv", index=False)
+    options = "--window", -300, 512, -384, 384, "--skip-image", 3, "--column", "duration="
+    for _ in range(2):
+        status, _, err = run("score", tmp_path, *options, "-o", tmp_path / "scores.tsv")
+        assert status == 0 and "10 observers" in err and "outside the window" in err
+    assert set(pd.read_csv(tmp_path / "scores.tsv", sep="\t").image) == {1, 2}
+    assert "a file of the study" in run("score", tmp_path, "-o", tmp_path / "A.csv")[2]

@@ -1,5 +1,7 @@
 """The fixation table: a plain DataFrame with a row per fixation, validated here."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 
@@ -8,38 +10,75 @@ REQUIRED = ["observer", "image", "x", "y"]
 NUMBERS = ["order", "x", "y", "duration"]
 SCANPATH = ["image", "condition", "observer"]
 TWICE = "keep one viewing, or give each its own condition"
+SEEN_TWICE = f"is seen twice by one observer in one condition; {TWICE}"
+SCATTERED = "If the rows of a single viewing are scattered, add an order column"
 
 
-def refuse(bad: pd.Series, values: pd.Series, problem: str) -> None:
+class BadCell(ValueError):
+    """A value that cannot be used. Its arguments are the row, column, value and problem."""
+
+    def __str__(self) -> str:
+        return "row {}, column {!r}: {!r} {}".format(*self.args)
+
+
+def refuse(bad: pd.Series | np.ndarray, values: pd.Series, problem: str) -> None:
     """Raise an error that quotes the first of ``values`` marked ``bad``, with its row."""
     if bad.any():
-        first = int(np.argmax(bad))
-        row, value = values.index[first], values.astype(object).iloc[first]
-        raise ValueError(f"row {row}, column {values.name!r}: {value!r} {problem}")
+        cell = values.iloc[[np.argmax(bad)]]
+        raise BadCell(cell.index[0], values.name, cell.tolist()[0], problem)
 
 
 def to_numbers(values: pd.Series) -> pd.Series:
     """Convert a column to floats, refusing text and infinity."""
     remedy = "correct it, or leave the cell empty"
-    unread = pd.to_numeric(values, errors="coerce").isna() & values.notna()
-    refuse(unread, values, f"is not a number; {remedy}")
+    if not pd.api.types.is_numeric_dtype(values):
+        unread = pd.to_numeric(values, errors="coerce").isna() & values.notna()
+        refuse(unread, values, f"is not a number; {remedy}")
     numbers = values.astype(float)
-    refuse(np.isinf(numbers), values, f"is not finite; {remedy}")
+    refuse(np.isinf(numbers.to_numpy()), values, f"is not finite; {remedy}")
     return numbers
 
 
-def _order_of_rows(table: pd.DataFrame) -> np.ndarray:
-    """Number each scanpath's rows, unless its observer leaves the image and comes back."""
-    paths = table.groupby(SCANPATH, dropna=False)
-    order, path = paths.cumcount().to_numpy() + 1, paths.ngroup()
-    switched = path != path.groupby(table["observer"].to_numpy(), dropna=False).shift()
-    refuse(
-        switched & (order > 1),
-        table["image"],
-        f"is seen twice by one observer in one condition; {TWICE}. If the rows of a single "
-        "viewing are scattered, add an order column",
-    )
-    return order
+def as_names(values: pd.Series) -> pd.Categorical:
+    """A column of names as small codes, which sort as the names do."""
+    if values.dtype != "category":
+        return pd.Categorical.from_codes(*pd.factorize(values, sort=True), validate=False)
+    _, in_order = pd.factorize(values.cat.categories, sort=True)
+    return values.array.reorder_categories(in_order, ordered=False)
+
+
+def path_numbers(names: list[pd.Categorical]) -> np.ndarray:
+    """A number for each row, shared by rows with the same names, and sorting as they do."""
+    path = np.zeros(len(names[0]), np.int64)
+    for column in names:
+        path *= len(column.categories) + 1  # a missing name has the code -1
+        path += column.codes
+    return path
+
+
+def comes_back(path: np.ndarray, observer: np.ndarray) -> np.ndarray:
+    """Mark the rows at which an observer returns to a scanpath after another one."""
+    starts = np.flatnonzero(np.diff(path, prepend=path[:1] - 1))
+    runs = pd.Series(path[starts])
+    marked = np.zeros(len(path), bool)
+    marked[starts] = runs.duplicated() & (runs != runs.groupby(observer[starts]).shift())
+    return marked
+
+
+def _check_steps(path: np.ndarray, order: pd.Series, image: pd.Series) -> None:
+    """Check the steps from each fixation number to the next, in a sorted table."""
+    follows, step = path[1:] == path[:-1], np.diff(order.to_numpy())
+    refuse(follows & (step == 0), image.iloc[1:], SEEN_TWICE)
+    pairs, usable = np.count_nonzero(follows), np.count_nonzero(follows & (step == 1))
+    if not usable:
+        problem = "skips, as every step does; number fixations 1, 2, 3, each with a position"
+        refuse(follows, order.iloc[1:], problem)
+    if pairs >= 20 and usable < pairs / 2:
+        warnings.warn(
+            f"gaps leave only {usable:,} of {pairs:,} transitions; check the fixation numbers, "
+            "the missing positions and the window",
+            stacklevel=3,
+        )
 
 
 def fixation_table(frame: pd.DataFrame) -> pd.DataFrame:
@@ -56,33 +95,43 @@ def fixation_table(frame: pd.DataFrame) -> pd.DataFrame:
                 f"the table needs one column {name!r}, and has {list(frame.columns)}; "
                 "rename its columns, or pass it to read_fixations"
             )
-    absent = {"condition": "all", "order": np.nan, "duration": np.nan}
-    table = frame.assign(**{k: v for k, v in absent.items() if k not in frame})[COLUMNS]
-    table = table.rename_axis(index=[None] * table.index.nlevels).assign(
-        **{name: to_numbers(table[name]) for name in NUMBERS},
-        **{name: table[name].to_numpy() for name in SCANPATH if table[name].dtype == "category"},
-    )
-    if "order" not in frame:
-        table["order"] = _order_of_rows(table)
-
-    table = table.dropna(subset=["x", "y"])
-    if table.empty:
+    numbers = {name: to_numbers(frame[name]) for name in NUMBERS if name in frame}
+    placed = numbers["x"].notna().to_numpy() & numbers["y"].notna().to_numpy()
+    if not placed.any():
         raise ValueError("there is no fixation with a position; check columns 'x' and 'y'")
-    for name in [*SCANPATH, "order"]:
-        empty = pd.Series("", table.index, name=name)
-        refuse(table[name].isna(), empty, "is empty; fill it in, or remove the row")
-    refuse(table["order"] % 1 != 0, table["order"], "is not whole; number fixations 1, 2, 3")
-    refuse(table["duration"] < 0, table["duration"], "is negative; correct or empty the cell")
-    table = table.astype({"order": int}).sort_values([*SCANPATH, "order"])
+    names = {"condition": pd.Categorical.from_codes(np.zeros(len(frame), np.int8), ["all"])}
+    names |= {name: as_names(frame[name]) for name in SCANPATH if name in frame}
+    path = path_numbers([names[name] for name in SCANPATH])
+    if "order" not in frame:
+        returns = comes_back(path, names["observer"].codes)
+        refuse(returns, frame["image"], f"{SEEN_TWICE}. {SCATTERED}")
+        numbers["order"] = (numbers["x"].groupby(path).cumcount() + 1).rename("order")
 
-    steps = order_steps(table)
-    refuse(steps == 0, table["image"], f"is seen twice by one observer in one condition; {TWICE}")
-    if not (steps == 1).any():
-        refuse(steps > 1, table["order"], "skips, as every step does; number fixations 1, 2, 3")
-    table.attrs["left_out"] = frame.attrs.get("left_out", 0) + len(frame) - len(table)
-    return table.reset_index(drop=True)
+    order = numbers["order"].to_numpy()
+    for name, values in [*names.items(), ("order", order)]:
+        if (empty := pd.isna(values) & placed).any():
+            problem = "is empty, or only a mark such as a dot; fill it in, or remove the row"
+            raise BadCell(frame.index[np.argmax(empty)], name, "", problem)
+    problem = "is not whole; number fixations 1, 2, 3"
+    refuse(placed & (order != np.floor(order)), numbers["order"], problem)
+    if "duration" in numbers:
+        negative = placed & (numbers["duration"].to_numpy() < 0)
+        refuse(negative, numbers["duration"], "is negative; correct or empty the cell")
 
+    rows = np.lexsort((order, path))
+    rows = rows[placed[rows]]
+    order, path = order[rows].astype(int), path[rows]
+    _check_steps(
+        path,
+        pd.Series(order, labels := frame.index[rows], name="order", copy=False),
+        pd.Series(names["image"][rows], labels, name="image"),
+    )
+    del path, labels  # a large table needs the room
 
-def order_steps(table: pd.DataFrame) -> pd.Series:
-    """The rise in ``order`` since the row before in a sorted table; NaN at a scanpath's start."""
-    return table.groupby(SCANPATH, sort=False)["order"].diff()
+    columns = {name: values.categories.take(values.codes[rows]) for name, values in names.items()}
+    columns |= {name: numbers[name].to_numpy()[rows] for name in numbers.keys() - {"order"}}
+    columns["order"] = order
+    table = pd.DataFrame({name: columns.get(name, np.nan) for name in COLUMNS}, copy=False)
+    left_out = frame.attrs.get("left_out", 0) + len(frame) - len(table)
+    table.attrs = frame.attrs | {"left_out": left_out}
+    return table

@@ -1,0 +1,103 @@
+"""From a study's own files or DataFrame to the fixation table."""
+
+from collections.abc import Iterable, Sequence
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from gazechain.reading import events, order, positions, sources
+from gazechain.reading.account import FILE_NAME, Account, some
+from gazechain.reading.columns import NAMES, PARTS, Chosen
+from gazechain.reading.files import tables_in
+from gazechain.scanpaths import Window
+from gazechain.table import COLUMNS, SCANPATH, BadCell, fixation_table, path_numbers
+
+__all__ = ["NAMES", "read_fixations"]
+
+File = str | PathLike[str]
+
+
+def _checked_window(window: Sequence[float]) -> Window:
+    edges = pd.to_numeric(pd.Series(np.ravel(window)), errors="coerce").astype(float).tolist()
+    if len(edges) != 4 or not all(0 < edges[i + 1] - edges[i] < np.inf for i in (0, 2)):
+        raise ValueError(f"the window is {window}; give x0, x1, y0, y1 with x0 < x1 and y0 < y1")
+    return edges[0], edges[1], edges[2], edges[3]
+
+
+def _without_images(frame: pd.DataFrame, names: list[str], account: Account) -> pd.DataFrame:
+    images = {str(image): image for image in frame["image"].cat.categories}
+    if absent := [name for name in names if name not in images]:
+        raise ValueError(f"there is no image {absent[0]!r} to skip; choose from {some(images)}")
+    skipped = frame["image"].isin([images[name] for name in names])
+    account.count(f"rows left out because their image is skipped ({some(names)})", skipped.sum())
+    return frame[~skipped] if names else frame
+
+
+def read_fixations(
+    source: File | Iterable[File] | pd.DataFrame,
+    *,
+    columns: Chosen | None = None,
+    window: Sequence[float] | None = None,
+    skip_images: Iterable[str | int] = (),
+) -> pd.DataFrame:
+    """Read a fixation table from a file, several files, a folder or a DataFrame.
+
+    Columns are found by their usual names. ``columns`` gives any others by name or by number
+    from 1, as in ``{"image": "picture_shown", "x": 4}``, and ``None`` passes over a column.
+    Positions outside ``window=(x0, x1, y0, y1)`` become gaps, and fractions of the screen are
+    stretched over it. ``skip_images`` names screens to leave out, such as a fixation cross.
+
+    The table's ``attrs["summary"]`` is a list of lines that say what was read and what was
+    left out. Bad input raises a ``ValueError`` that gives the file, the row or column, the
+    value and the remedy.
+    """
+    account = Account(dict(columns or {}))
+    if unknown := sorted(account.chosen.keys() - set(PARTS)):
+        raise ValueError(f"{unknown[0]!r} is not one of the columns {', '.join(PARTS)}")
+    screen = None if window is None else _checked_window(window)
+    skipped = [str(n) for n in ([skip_images] if isinstance(skip_images, str) else skip_images)]
+
+    given, paths = [], []
+    if not isinstance(source, pd.DataFrame):
+        listed = [source] if isinstance(source, str | PathLike) else source
+        given = [Path(file).expanduser() for file in listed]
+        found = (path for one in given for path in (tables_in(one) if one.is_dir() else [one]))
+        if not (paths := list(dict.fromkeys(found))):
+            raise ValueError("the list of files is empty; check the folder and the pattern")
+
+    try:
+        if isinstance(source, pd.DataFrame):
+            frame = sources.from_dataframe(source, account)
+        else:
+            frame = sources.from_files(paths, set(given) & set(paths), account)
+        frame = _without_images(frame, skipped, account)
+        frame["path"] = path_numbers([frame[name].array for name in SCANPATH if name in frame])
+        frame = positions.blank_lost(frame, account)
+        frame = events.one_eye(frame, account)
+        frame = events.fixation_rows(frame, account)
+        sources.refuse_two_spellings(frame)
+        order.refuse_second_trials(frame)
+        frame = order.arrange(frame, account)
+        frame = events.merge_rows(frame, account)
+        events.refuse_samples(frame)
+        if account.columns["observer"] == FILE_NAME:
+            sources.refuse_copies(frame)
+        frame = order.number_fixations(frame, account)
+        frame = positions.fit_to_window(frame, screen, account)
+        account.point_out_groups(frame)
+        lengths = frame["path"][frame["x"].notna() & frame["y"].notna()].value_counts().sort_index()
+        frame = frame.filter(COLUMNS)
+        table = fixation_table(frame)
+    except BadCell as error:  # say where the cell is, and call its column what the source does
+        label, part, value, problem = error.args
+        file, row = divmod(label, sources.ROWS_PER_FILE)
+        row = source.index[row] if isinstance(source, pd.DataFrame) else row
+        cell = BadCell(row, account.columns.get(part, part), value, problem)
+        raise ValueError(f"{paths[file]}: {cell}" if paths else str(cell)) from None
+    except ValueError as error:
+        alone = len(given) == 1 and not str(error).startswith(str(given[0]))
+        raise ValueError(f"{given[0]}: {error}" if alone else str(error)) from None
+    table.attrs["summary"] = account.summary(table, lengths.to_numpy())
+    return table
