@@ -9,7 +9,7 @@ from gazechain.fitting import fit_null
 from gazechain.markov.chain import VISITS, draw_states, posterior_mean
 from gazechain.markov.model import Chain
 from gazechain.models import Model
-from gazechain.predictive.tuning import positive
+from gazechain.predictive.guards import positive
 from gazechain.scanpaths import FIRST, FOLLOWS, Scanpaths
 from gazechain.strays import find_background
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from gazechain.fitting import fit_null
 from gazechain.models import Model
-from gazechain.predictive.tuning import positive
+from gazechain.predictive.guards import are_strays, positive
 from gazechain.scanpaths import FOLLOWS, Scanpaths
-from gazechain.strays import FAR, find_background
+from gazechain.strays import find_background
 
 
 def _normal(offsets: np.ndarray, variances: np.ndarray) -> np.ndarray:
@@ -77,20 +77,16 @@ class MapTimesKernel(Model):
         density = _normal(offsets, self.map_variances) @ self.map_weights
 
         # From a stray, the kernel reaches nothing, and the map predicts alone.
-        moved = moved[~self._is_stray(points[moved - 1])]
+        moved = moved[~are_strays(points[moved - 1], self.background)]
         saccades = (points[moved] - points[moved - 1]).T[:, :, None]
         kernel = _normal(saccades, self.kernel_variances) @ self.kernel_weights
         density[moved] *= kernel / self._overlaps(points[moved - 1]).sum(axis=(1, 2))
         return self.background.mix_into(np.log(density), points)
 
-    def _is_stray(self, points: np.ndarray) -> np.ndarray:
-        x, y, radius = self.background
-        return np.hypot(points[:, 0] - x, points[:, 1] - y) > FAR * radius
-
     def draw(self, length: int, rng: np.random.Generator) -> np.ndarray:
         path = np.empty((length, 2))
         for t in range(length):
-            if t == 0 or self._is_stray(path[t - 1 : t])[0]:
+            if t == 0 or are_strays(path[t - 1 : t], self.background)[0]:
                 j = rng.choice(len(self.map_weights), p=self.map_weights)
                 mean, variance = self.centres[:, j], self.map_variances[:, j]
             else:

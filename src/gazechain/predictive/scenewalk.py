@@ -9,7 +9,7 @@ import numpy as np
 from gazechain.checks import whole_number
 from gazechain.fitting import fit_null
 from gazechain.models import Model
-from gazechain.predictive.tuning import positive
+from gazechain.predictive.guards import positive
 from gazechain.scanpaths import FIRST, FOLLOWS, Scanpaths, Window
 from gazechain.strays import find_background
 

@@ -10,17 +10,11 @@ import pandas as pd
 from scipy.optimize import minimize
 
 from gazechain.models import Model
+from gazechain.predictive.guards import positive
 from gazechain.scanpaths import FOLLOWS, hold_out, split_images
 
 #: What :func:`tune` finds on each data set's odd images: ``TUNED["potsdam"]["SceneWalk"]``.
 TUNED = tomllib.loads(files("gazechain.predictive").joinpath("tuned.toml").read_text("utf-8"))
-
-
-def positive(**settings: float) -> None:
-    """Refuse any setting that is not a finite number above zero."""
-    for name, value in settings.items():
-        if not (isinstance(value, (int, float, np.number)) and 0 < value < np.inf):
-            raise ValueError(f"{name} must be a positive number, not {value!r}")
 
 
 def tune(
