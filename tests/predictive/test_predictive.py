@@ -1,3 +1,7 @@
+import io
+import json
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,12 +9,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from gazechain import bumps, density, predictive
+from gazechain import compare_models, fit_null
 from gazechain.predictive import CONSTANTS, estimate_constants, fit_predictor, score_scanpaths
-from gazechain.scanpaths import FIRST, FOLLOWS, RESUMES
+from gazechain.scanpaths import one_image
 from gazechain.simulation import random_model, simulate_scanpaths
 
 ARRAY = np.array(CONSTANTS.T, order="C")
+ROUND = json.loads(Path(__file__).with_name("round_model.json").read_text())
+NO_SPREAD = "a region has no spread along x or y"
 seeds = st.integers(0, 10_000)
 
 
@@ -23,85 +29,149 @@ def xy(table):
     return np.column_stack([table.x, table.y])
 
 
+def close(offset, reach=0.2):
+    return 1 / (1 + abs(offset / reach) ** 2)
+
+
+def log_length(move):
+    return np.log(abs(move) + 0.2)
+
+
+def oracle_bumps(crowd, mine, order):
+    """Each place and its features. ``crowd`` is keyed by observer and order, ``mine`` by order."""
+    others = np.array(list(crowd.values()))
+    now, before = mine.get(order - 1), mine.get(order - 2)
+    saccades = [z - crowd[who, n - 1] for (who, n), z in crowd.items() if (who, n - 1) in crowd]
+
+    def crowding(z, reach=0.2):
+        return np.log1p(100 * np.mean(close(others - z, reach) ** 2))
+
+    def describe(z, f):
+        f["crowding"] = crowding(z)
+        if now is None or "jump" in f:
+            return z, f
+        way, distance = (z - now) / (abs(z - now) + 0.02), log_length(z - now)
+        f |= {"distance": distance, "distance squared": distance**2}
+        f |= {"horizontal": (way**2).real, "cardinal": (way**4).real}
+        known = {
+            "crowding here": crowding(now) - 1.5,
+            "stride": log_length(np.array(saccades)).mean(),
+        }
+        if before is not None:
+            f["onward"] = (way * np.conj(now - before) / (abs(now - before) + 0.02)).real
+            known["last length"] = log_length(now - before)
+        for name in CONSTANTS.filter(like="*", axis=0).index:
+            f[name] = np.prod([(f | known).get(part, 0) for part in name.split(" * ")])
+        return z, f
+
+    yield 0j, {"background": 1}
+    for (who, n), z in crowd.items():
+        rank = sum(key[0] == who and key[1] <= n for key in crowd)
+        seen = sum(close(own - z) ** 2 for own in mine.values())
+        f = {"others": 1, "crowd size": np.log(len(crowd) / 100), "seen": seen / (1 + seen)}
+        f |= {"same time": -abs(np.log(rank / (len(mine) + 1))), "first": int(not mine)}
+        f |= {"both first": int(not mine and rank == 1), "surroundings": crowding(z, 0.6) - 2.5}
+        if now is not None and (who, n - 1) in crowd:
+            f["same route"] = close(crowd[who, n - 1] - now)
+        yield describe(z, f)
+    for n, z in mine.items():
+        back = n == order - 2 and now is not None
+        yield describe(z, {"jump" if n == order - 1 else "return": 1, "back": int(back)})
+    if now is not None:
+        steps = [(r * 1j ** (i / 2), i % 4 == 0, 0) for r in (0.15, 0.35, 0.8) for i in range(8)]
+        if before is not None:
+            steps += [(m * (now - before), 0, 1) for m in (-0.4, 0.3, 0.7, 1.3)]
+        for move, level, in_line in steps:
+            f = {"step": 1, "level step": int(level), "step in line": in_line}
+            yield describe(now + move, f | {"remote": abs(now + move)})
+
+
 def oracle(known, path):
-    """One scanpath's log density, bump by bump, with SciPy's Student t."""
-    middle = xy(known).mean(axis=0)
+    """One scanpath's log density, bump by bump, with complex numbers and SciPy's Student t."""
+    middle, median = xy(known).mean(axis=0), np.median(xy(known), axis=0)
     spread = np.linalg.norm(xy(known) - middle, axis=1).mean()
-    crowd, own = ((xy(table) - middle) / spread @ [1, 1j] for table in (known, path))
-    place = dict(zip(zip(known.observer, known.order), crowd))
-    mine, number = dict(zip(path.order, own)), known.groupby("observer").cumcount() + 1
-    total = 0
-
-    def close(offset):
-        return 1 / (1 + abs(offset / 0.2) ** 2)
-
-    def describe(kind, z, now, before):
-        f = {kind: 1, "crowding": np.log1p(100 * np.mean(close(crowd - z) ** 2))}
-        if now is not None and kind != "jump":
-            way = (z - now) / (abs(z - now) + 0.02)
-            f["distance"] = np.log(abs(z - now) + 0.2)
-            f["distance squared"] = f["distance"] ** 2
-            f["horizontal"], f["cardinal"] = (way**2).real, (way**4).real
-            if before is not None:
-                heading = (now - before) / (abs(now - before) + 0.02)
-                f["onward"] = (way * heading.conjugate()).real
-        return f
-
-    for t, (order, target) in enumerate(mine.items()):
-        now, before = mine.get(order - 1), mine.get(order - 2)
-        listed = [(0j, 1, {"background": 1})]
-        for ((who, step), z), rank in zip(place.items(), number):
-            f = describe("others", z, now, before)
-            f["same time"] = -abs(np.log(rank / (t + 1)))
-            if now is not None and (who, step - 1) in place:
-                f["same route"] = close(place[who, step - 1] - now)
-            listed.append((z, 1 / len(crowd), f))
-        for step, z in list(mine.items())[:t]:
-            kind = "jump" if step == order - 1 else "return"
-            listed.append((z, 1, describe(kind, z, now, before)))
-        centres, shares, features = zip(*listed)
-        shape = np.exp(pd.DataFrame(features, columns=CONSTANTS.index).fillna(0) @ CONSTANTS)
-        offsets = (target - np.array(centres)) / shape.width.to_numpy()
-        heights = stats.multivariate_t([0, 0], df=6).pdf(np.c_[offsets.real, offsets.imag])
-        heights /= (shape.width * spread) ** 2
-        total += np.log(np.average(heights, weights=shape.weight * np.array(shares)))
+    radius = np.quantile(np.linalg.norm(xy(known) - median, axis=1), 0.9, method="lower")
+    others, own = ((xy(table) - middle) / spread @ [1, 1j] for table in (known, path))
+    crowd, mine, total = dict(zip(zip(known.observer, known.order), others)), {}, 0
+    for order, target, point in zip(path.order, own, xy(path)):
+        places, features = zip(*oracle_bumps(crowd, mine, order))
+        features = pd.DataFrame(features, columns=CONSTANTS.index).fillna(0)
+        offsets = np.subtract.outer(np.array(list(mine.values()), complex), others)
+        drift = (close(offsets) ** 3 * offsets).sum() / (
+            (close(offsets) ** 3).sum() + len(crowd) / 10
+        )
+        heights, weights = [], []
+        for z, f, (_, trait) in zip(
+            places, features.itertuples(), (features @ CONSTANTS).iterrows()
+        ):
+            move = 0j if f.background else z - mine.get(order - 1, z)
+            centre = z + f.others * trait.drift * drift
+            centre -= trait["pull x"] * move.real + 1j * trait["pull y"] * move.imag
+            turned = (target - centre) * np.exp(-1j * np.angle(move))
+            shape = np.diag(np.exp(2 * trait.width + np.array([2, -2]) * trait.stretch))
+            heights.append(
+                stats.multivariate_t([0, 0], shape, df=6).pdf([turned.real, turned.imag])
+            )
+            weights.append(np.exp(trait.weight) / (len(crowd) if f.others else 1))
+        wide = stats.multivariate_t(median, radius**2, df=1).pdf(point)
+        total += np.log(0.99 * np.average(heights, weights=weights) / spread**2 + 0.01 * wide)
+        mine[order] = target
     return total
 
 
-@pytest.mark.parametrize("gaps", [[], [2, 11, 12, 20]])
+@pytest.mark.parametrize("gaps", [[], [2, 7, 8, 15]])
 def test_scores_agree_with_a_slow_oracle(gaps):
-    table = study(observers=3).drop(index=gaps)
+    table = study(observers=3, length=6).drop(index=gaps)
     for row in score_scanpaths(table).itertuples():
         held = table.observer == row.observer
         known, path = table[~held], table[held]
-        null = density.log_density(xy(known), xy(path), density.bandwidth(xy(known)))
+        null = fit_null(known).log_terms(one_image(path)).sum()
         assert row.loglik == pytest.approx(oracle(known, path))
-        assert row.bits == pytest.approx((row.loglik - null.sum()) / np.log(2) / len(path))
+        assert row.bits == pytest.approx((row.loglik - null) / np.log(2) / len(path))
+
+
+@pytest.mark.parametrize("saved", ROUND["tables"].values(), ids=ROUND["tables"])
+def test_a_table_saved_by_the_first_version_gives_the_same_log_likelihoods(saved):
+    constants = pd.read_csv(io.StringIO(saved["csv"]), index_col=0)
+    table = pd.DataFrame(ROUND["fixations"])
+    stray = table.assign(x=table.x.mask(table.index == 11, -32768))
+    for name, fixations in {"loglik": table, "with a stray": stray}.items():
+        scores = score_scanpaths(fixations, constants=constants[::-1])
+        assert scores.loglik.tolist() == pytest.approx(saved[name], rel=1e-12)
+    predictor, history = (
+        fit_predictor(table, constants=constants),
+        [[300, 300], [9000, 10], [200, 250]],
+    )
+    heights = predictor.log_density([[100, 200], [5000, 0]], history=history)
+    assert heights == pytest.approx(saved["log_density"], rel=1e-12)
+
+
+def test_todays_table_survives_a_round_trip():
+    saved = pd.read_csv(io.StringIO(CONSTANTS.to_csv()), index_col=0)
+    pd.testing.assert_frame_equal(
+        score_scanpaths(study(), constants=saved), score_scanpaths(study())
+    )
 
 
 @pytest.mark.parametrize("past", [0, 1, 2, 7])
 def test_each_density_integrates_to_one(past):
     table = study()
     predictor = fit_predictor(table.query("observer > 1"))
-    u = np.linspace(-6, 6, 500)  # x = 100 sinh(u) reaches far into the tails
+    u = np.linspace(-10, 10, 900)  # x = 100 sinh(u) reaches far into the tails
     nodes, cells = 100 * np.sinh(u), 100 * np.cosh(u) * (u[1] - u[0])
     at = np.stack(np.meshgrid(400 + nodes, 300 + nodes), -1).reshape(-1, 2)
     heights = np.exp(predictor.log_density(at, history=xy(table)[:past]))
-    assert 0.9999 < heights @ np.outer(cells, cells).ravel() < 1 + 1e-6
+    assert 0.9999 < heights @ np.outer(cells, cells).ravel() < 1 + 1e-5
 
 
-@given(seeds, st.integers(1, 7))
-def test_no_density_sees_the_future(seed, cut):
+@given(seeds, st.integers(0, 8))
+def test_scores_are_the_density_given_only_the_past(seed, stray):
     table = study(seed)
-    predictor, path = fit_predictor(table.query("observer > 1")), xy(table)[:8]
-    link = np.r_[FIRST, [FOLLOWS] * 7]
-    whole = bumps.log_path_density(predictor.crowd, path, link, ARRAY)[0]
-    told_only_the_past = [predictor.log_density(path[t], history=path[:t])[0] for t in range(8)]
-    assert whole == pytest.approx(told_only_the_past)
-
-    path[cut:], link[cut:] = path[cut:] + 99, RESUMES
-    changed = bumps.log_path_density(predictor.crowd, path, link, ARRAY)[0]
-    assert (changed[:cut] == whole[:cut]).all() and changed[cut] != whole[cut]
+    predictor, path = fit_predictor(table.query("observer > 1")), one_image(table[:8])
+    path.points[stray : stray + 1, 0] = 1e6
+    points = path.points
+    told_only_the_past = [predictor.log_density(points[t], history=points[:t])[0] for t in range(8)]
+    assert predictor.log_terms(path) == pytest.approx(told_only_the_past)
 
 
 @given(seeds, st.floats(-6, 6), st.floats(-1e4, 1e4))
@@ -119,10 +189,21 @@ def test_other_images_and_workers_play_no_part():
     pd.testing.assert_frame_equal(both[:5], score_scanpaths(study(), n_jobs=1))
 
 
-def test_a_wild_fixation_has_a_finite_score():
+def test_durations_play_no_part():
+    timed = study().assign(duration=np.arange(100.0, 500, 10))
+    untimed = timed.drop(columns="duration")
+    pd.testing.assert_frame_equal(score_scanpaths(timed), score_scanpaths(untimed))
+
+
+@pytest.mark.parametrize("x", [-32768, 1e8, 1e150])
+def test_a_held_out_stray_is_scored_as_the_null_scores_it_and_then_forgotten(x):
     table = study()
-    table.loc[3, "x"] = 1e9
-    assert np.isfinite(score_scanpaths(table).loglik).all()
+    known, path = table[8:], table[:8]
+    stray = one_image(path.assign(x=path.x.mask(path.index == 3, x)))
+    terms = fit_predictor(known).log_terms(stray)
+    assert terms[3] == pytest.approx(fit_null(known).log_terms(stray)[3], abs=1e-3)
+    lost = fit_predictor(known).log_terms(one_image(path.drop(index=3)))
+    assert np.delete(terms, 3) == pytest.approx(lost)
 
 
 def test_simulated_first_fixations_match_the_density():
@@ -140,15 +221,18 @@ def test_simulated_first_fixations_match_the_density():
 
 def test_simulated_scanpaths_match_the_density():
     # A log density's gradient has mean zero on draws from that density, and only there.
-    predictor, link = fit_predictor(study()), np.r_[FIRST, [FOLLOWS] * 7]
-    paths = xy(predictor.simulate(observers=500, length=8)).reshape(-1, 8, 2)
+    predictor = fit_predictor(study())
+    table = predictor.simulate(observers=500, length=8)
+    shuffled = table.assign(order=np.random.default_rng(0).permutation(8).tolist() * 500)
 
-    def least_p(paths):
-        slopes = [bumps.log_path_density(predictor.crowd, p, link, ARRAY)[1] for p in paths]
-        return stats.ttest_1samp(slopes, 0).pvalue.min()
+    def least_p(table):
+        slopes = [
+            predictor.log_terms_and_slopes(path, ARRAY)[1] for path in one_image(table).each()
+        ]
+        return stats.ttest_1samp(np.sum(slopes, axis=1)[:, ARRAY != 0], 0).pvalue.min()
 
-    assert least_p(paths) > 0.01 / ARRAY.size
-    assert least_p(np.random.default_rng(0).permutation(paths, axis=1)) < 1e-8
+    assert least_p(table) > 0.01 / np.count_nonzero(ARRAY)
+    assert least_p(shuffled) < 1e-8
 
 
 def test_simulation_is_seeded_and_is_a_fixation_table():
@@ -162,11 +246,10 @@ def test_simulation_is_seeded_and_is_a_fixation_table():
 
 def test_gradient_matches_finite_differences():
     table = study()
-    link = np.r_[FIRST, [FOLLOWS] * 3, RESUMES, [FOLLOWS] * 3]
-    inputs = fit_predictor(table.query("observer > 1")).crowd, xy(table)[:8], link
-    gradient = bumps.log_path_density(*inputs, ARRAY)[1]
-    for step, slope in zip(1e-6 * np.eye(24).reshape(24, 2, 12), gradient.ravel()):
-        up, down = (bumps.log_path_density(*inputs, ARRAY + s)[0].sum() for s in (step, -step))
+    predictor, path = fit_predictor(table[8:]), one_image(table[:8].drop(index=4))
+    gradient = predictor.log_terms_and_slopes(path, ARRAY)[1].sum(axis=0)
+    for step, slope in zip(1e-6 * np.eye(ARRAY.size).reshape(-1, *ARRAY.shape), gradient.ravel()):
+        up, down = (predictor.log_terms_and_slopes(path, ARRAY + s)[0].sum() for s in (step, -step))
         assert slope == pytest.approx((up - down) / 2e-6, abs=1e-5)
 
 
@@ -180,7 +263,8 @@ def test_estimation_finds_order_only_where_there_is_some():
 
 
 def test_without_history_features_the_history_is_ignored():
-    without = [name for name in bumps.FEATURES[1:] if name not in ("background", "crowding")]
+    names = [*CONSTANTS.index[1:], *CONSTANTS.columns[2:]]
+    without = [name for name in names if name not in ("background", "crowding")]
     table = study()
     predictor = fit_predictor(table, constants=estimate_constants(table, without=without))
     assert predictor.log_density(xy(table), history=xy(table)[:5]) == pytest.approx(
@@ -188,17 +272,44 @@ def test_without_history_features_the_history_is_ignored():
     )
 
 
-def test_constants_are_the_optimum_on_the_odd_colour_images(real):
-    odd = real("colour").query("image % 2 == 1")
-    assert (estimate_constants(odd) - CONSTANTS).abs().max(axis=None) < 0.1
+def test_leaving_a_feature_out_leaves_out_its_products():
+    constants = estimate_constants(study(), without="onward")
+    assert (constants.filter(like="onward", axis=0) == 0).all(axis=None)
+    assert constants.weight["distance * last length"] != 0
+
+
+def test_constants_are_the_optimum_on_the_odd_images(real):
+    last = {"colour": 59, "potsdam": 15, "osie": 99}
+    pooled = pd.concat(
+        real(name)
+        .query(f"image % 2 == 1 and image <= {n}")
+        .assign(condition=lambda t, name=name: name + t.condition)
+        for name, n in last.items()
+    )
+    assert (estimate_constants(pooled.astype({"observer": str})) - CONSTANTS).abs().max(
+        axis=None
+    ) < 0.01
+
+
+@pytest.mark.parametrize("name", ["colour", "potsdam", "osie", "figrim"])
+def test_the_model_beats_its_round_special_case_on_the_even_images(real, name):
+    even = real(name).query("image % 2 == 0 and image <= 200")
+    round_constants = pd.read_csv(io.StringIO(ROUND["tables"]["shipped"]["csv"]), index_col=0)
+    new, old = score_scanpaths(even), score_scanpaths(even, constants=round_constants)
+    assert (new.loglik - old.loglik).sum() / new.fixations.sum() / np.log(2) > 0.15
+
+
+def test_an_unfitted_image_does_not_stop_a_comparison():
+    scores = compare_models(study().assign(y=3.0), {"ours": fit_predictor})
+    assert (scores.reason == NO_SPREAD).all()
 
 
 @pytest.mark.parametrize(
     ("table", "reason"),
     [
         (study(observers=1), "fewer than 2 observers"),
-        (study(observers=2, length=2), predictive.NO_SPREAD),
-        (study().assign(y=3.0), predictive.NO_SPREAD),
+        (study(observers=2, length=2), "a region has fewer than 3 fixations"),
+        (study().assign(y=3.0), NO_SPREAD),
     ],
 )
 def test_an_image_that_cannot_be_scored_gives_a_reason(table, reason):
@@ -217,6 +328,9 @@ def test_an_image_that_cannot_be_scored_gives_a_reason(table, reason):
         (lambda t: fit_predictor(t).log_density([1, 2], history=[1, np.nan]), "not nan"),
         (lambda t: fit_predictor(t).simulate(length=0), "length .* not 0"),
         (lambda t: score_scanpaths(t, constants=CONSTANTS.drop("jump")), "'jump'"),
+        (lambda t: score_scanpaths(t, constants=CONSTANTS[["weight", "width"]]), "stretch"),
+        (lambda t: score_scanpaths(t, constants=CONSTANTS.reset_index()), "index_col=0"),
+        (lambda t: estimate_constants(study(observers=101, length=100)), "10,100"),
         (lambda t: score_scanpaths(study(observers=101, length=100)), "10,100"),
         (lambda t: estimate_constants(t, without=["colour"]), "'colour'"),
         (lambda t: estimate_constants(t.query("observer == 1")), "no scanpath"),

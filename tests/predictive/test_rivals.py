@@ -13,6 +13,7 @@ from gazechain.predictive import (
     MapTimesKernel,
     SceneWalk,
     SummedChain,
+    fit_predictor,
     tune,
 )
 from gazechain.scanpaths import FIRST, FOLLOWS, one_image
@@ -25,6 +26,7 @@ FITS = {
     "hidden": partial(HiddenMarkov, k=4),
     "product": MapTimesKernel,
     "scenewalk": partial(SceneWalk, window=WINDOW, **WALK),
+    "ours": fit_predictor,
 }
 each_model = pytest.mark.parametrize("fit", FITS.values(), ids=FITS)
 
@@ -93,7 +95,7 @@ def test_no_term_sees_the_future(fit):
     assert start == pytest.approx(whole[:4], nan_ok=True)
 
 
-@pytest.mark.parametrize("name", ["summed", "hidden", "product", "scenewalk"])
+@pytest.mark.parametrize("name", FITS)
 def test_a_flat_image_gives_a_reason(name):
     model = FITS[name](one_image(study().assign(x=1.0, y=3.0)))
     assert model.reason and np.isnan(model.log_terms(ONE)).all()
