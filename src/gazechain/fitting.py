@@ -29,6 +29,7 @@ def fit_chain(
     clustering: Clustering = kmeans,
     neighbours: int | None = None,
     grid: bool = False,
+    robust: bool = True,
 ) -> Chain:
     """Fit k regions and a Markov chain to the fixations on one image in one condition.
 
@@ -36,7 +37,7 @@ def fit_chain(
     """
     k, seed = whole_number("k", k, least=1), whole_number("seed", seed, least=0)
     paths = one_image(fixations)
-    training = prepare(paths, _optional("neighbours", neighbours, least=1), bool(grid))
+    training = prepare(paths, _optional("neighbours", neighbours, least=1), grid, robust)
     labels = label_regions(clustering, training.kept, np.array([k]), seed, as_given=grid)[0]
 
     centres, _ = region_centres(training.kept, labels, k)
@@ -45,10 +46,12 @@ def fit_chain(
     return Chain(paths, training, new_number[labels], k)
 
 
-def fit_null(fixations: pd.DataFrame | Scanpaths, *, grid: bool = False) -> Chain:
+def fit_null(
+    fixations: pd.DataFrame | Scanpaths, *, grid: bool = False, robust: bool = True
+) -> Chain:
     """Fit the null model, in which each fixation is a fresh draw from one kernel density."""
     paths = one_image(fixations)
-    training = prepare(paths, None, bool(grid))
+    training = prepare(paths, None, grid, robust)
     return Chain(paths, training, np.zeros(len(training.kept), np.int64), 1)
 
 
@@ -103,6 +106,7 @@ def cross_validate(
     clustering: Clustering = kmeans,
     neighbours: int | None = None,
     grid: bool = False,
+    robust: bool = True,
     folds: int | None = None,
     n_jobs: int = -1,
 ) -> pd.DataFrame:
@@ -116,8 +120,10 @@ def cross_validate(
             to k - 1, for each k. The default is k-means with 10 random starts.
         neighbours: Assign held-out fixations by a vote of this many neighbours, instead of
             to the nearest centre.
-        grid: Follow the paper exactly. Densities are read off the authors' 100 x 100 grid,
-            nothing guards against stray fixations, and a region needs three fixations.
+        grid: Follow the paper exactly: read densities off the authors' 100 x 100 grid, and
+            do without ``robust``.
+        robust: Guard against stray fixations. Each density gives 1% to a wide background, far
+            training points shape no region, and a tiny region borrows the image's bandwidth.
         folds: Hold out observers in this many groups, instead of one at a time.
         n_jobs: The number of workers, as joblib counts them.
 
@@ -136,7 +142,8 @@ def cross_validate(
         ks=np.array(tried),
         clustering=clustering,
         neighbours=_optional("neighbours", neighbours, least=1),
-        grid=bool(grid),
+        grid=grid,
+        robust=robust,
         folds=_optional("folds", folds, least=2),
         seed=whole_number("seed", seed, least=0),
     )

@@ -55,6 +55,7 @@ def log_kernel_density(
         s, x, y = states[t], at[t, 0], at[t, 1]
         n, per_hx, per_hy = sizes[s], 1 / widths[s, 0], 1 / widths[s, 1]
         for i in range(n):
-            terms[i] = -0.5 * (((x - xs[s, i]) * per_hx) ** 2 + ((y - ys[s, i]) * per_hy) ** 2)
+            squared = ((x - xs[s, i]) * per_hx) ** 2 + ((y - ys[s, i]) * per_hy) ** 2
+            terms[i] = -0.5 * min(squared, 1e300)  # infinity would turn the sum into NaN
         result[t] = _log_sum_exp(terms, n) + np.log(per_hx * per_hy / (2 * np.pi * n))
     return result

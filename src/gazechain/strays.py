@@ -44,6 +44,7 @@ def with_background(
     mixed = np.empty(len(points))
     for t in range(len(points)):
         squared = radius**2 + (points[t, 0] - x) ** 2 + (points[t, 1] - y) ** 2
+        squared = min(squared, 1e200)  # a tracker's code may be the largest number it can write
         cauchy = radius / (2 * np.pi * squared * np.sqrt(squared))
         mixed[t] = np.log((1 - SHARE) * np.exp(log_density[t]) + SHARE * cauchy)
     return mixed
@@ -53,7 +54,7 @@ def find_background(points: np.ndarray) -> tuple[Background, np.ndarray]:
     """The background for these training positions, and which of them are strays."""
     ordered, last = np.sort(points, axis=0), len(points) - 1
     x, y = ((ordered[last // 2] + ordered[(last + 1) // 2]) / 2).tolist()  # np.median is slow
-    distance = np.sqrt((points[:, 0] - x) ** 2 + (points[:, 1] - y) ** 2)
+    distance = np.hypot(points[:, 0] - x, points[:, 1] - y)
     radius = float(np.sort(distance)[int(BULK * last)])
     # The margin stops rounding from deciding for a point that lies exactly on the limit.
     return Background(x, y, radius), distance > FAR * radius * (1 + 1e-9)

@@ -24,6 +24,7 @@ class Method(NamedTuple):
     clustering: Clustering
     neighbours: int | None
     grid: bool
+    robust: bool
     folds: int | None
     seed: int
 
@@ -49,12 +50,12 @@ def _score_fold(
 
 def weigh_evidence(paths: Scanpaths, method: Method) -> dict[str, np.ndarray]:
     """Score one image. Each result has a row per k and a column per held-out observer."""
-    ks, clustering, neighbours, grid, folds, seed = method
+    ks, clustering, neighbours, grid, robust, folds, seed = method
     shape = len(ks), len(paths.observers)
     loglik, from_order, outcome = np.zeros(shape), np.zeros(shape), np.full(shape, -1)
 
     for train, test, held in split_folds(paths, folds, seed):
-        training = prepare(train, neighbours, grid)
+        training = prepare(train, neighbours, grid, robust)
         labels = label_regions(clustering, training.kept, ks, seed, as_given=grid)
         results = _score_fold(training, ks, labels, (test.points, test.link, test.path))
         loglik[:, held], from_order[:, held], outcome[:, held] = results

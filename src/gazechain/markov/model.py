@@ -2,12 +2,12 @@
 
 :func:`fit` and :func:`score` are the whole method. :class:`Chain` holds one fit, for use by hand.
 
-With ``grid=True`` this is the paper's procedure exactly. Otherwise densities are read exactly,
-and three safeguards stop one stray fixation from deciding a score:
+With ``grid=True`` this is the paper's procedure exactly. By default densities are read exactly
+and the model is ``robust``: three safeguards stop one stray fixation from deciding a score.
 
-- a training fixation that is far from all the rest shapes no region;
-- each density is mixed with a little of a wide background, from :mod:`gazechain.strays`;
-- a region that is too small to give a bandwidth borrows that of the whole image.
+- A training fixation that is far from all the rest shapes no region.
+- Each density is mixed with a little of a wide background, from :mod:`gazechain.strays`.
+- A region that is too small to give a bandwidth borrows that of the whole image.
 """
 
 from typing import NamedTuple
@@ -51,6 +51,7 @@ class Training(NamedTuple):
     background: Background
     neighbours: int  # how many vote on a state, or 0 for the nearest centre
     grid: bool
+    robust: bool
 
 
 class Fit(NamedTuple):
@@ -64,23 +65,22 @@ class Fit(NamedTuple):
     outcome: int  # an index into REASONS
 
 
-def prepare(paths: Scanpaths, neighbours: int | None, grid: bool) -> Training:
+def prepare(paths: Scanpaths, neighbours: int | None, grid: bool, robust: bool) -> Training:
     """Set the strays aside, and sort the rest once."""
-    background, is_stray = find_background(paths.points)
-    if grid:
-        is_stray[:] = False  # the paper keeps every fixation
+    robust = bool(robust and not grid)
+    background, is_far = find_background(paths.points)
+    is_stray = is_far & robust  # the paper keeps every fixation
     kept = paths.points.compress(~is_stray, axis=0)
     rising = kept.argsort(axis=0)
-    return Training(
-        paths.points, paths.link, is_stray, kept, rising, background, neighbours or 0, grid
-    )
+    choices = neighbours or 0, bool(grid), robust
+    return Training(paths.points, paths.link, is_stray, kept, rising, background, *choices)
 
 
 @compiled
 def fit(training: Training, labels: np.ndarray, k: int) -> Fit:
     """Learn k regions' centres and densities from a clustering, and count the moves."""
     centres, sizes = region_centres(training.kept, labels, k)
-    may_borrow = not training.grid and min(sizes) > 0
+    may_borrow = training.robust and min(sizes) > 0
     bandwidths = region_bandwidths(training.kept, training.rising, labels, k, may_borrow)
     outcome = FITTED
     if np.isnan(bandwidths.sum()):
@@ -108,7 +108,7 @@ def log_f(training: Training, model: Fit, points: np.ndarray, states: np.ndarray
     """log f_s(X_t), the density of each new fixation in the region that ``states`` gives it."""
     read_at = snap_to_grid(points) if training.grid else points
     heights = log_kernel_density(training.kept, model.labels, model.bandwidths, read_at, states)
-    return heights if training.grid else with_background(heights, points, training.background)
+    return with_background(heights, points, training.background) if training.robust else heights
 
 
 @compiled
@@ -179,4 +179,4 @@ class Chain(Model):
         """Draw a position from the density of each region in ``states``."""
         bumps = [rng.choice(np.flatnonzero(self._fit.labels == s)) for s in states]
         points = rng.normal(self._training.kept[bumps], self.bandwidths[states])
-        return points if self._training.grid else self._training.background.scatter(points, rng)
+        return self._training.background.scatter(points, rng) if self._training.robust else points

@@ -1,1 +1,23 @@
 """What only the replication needs: printed claims, verdicts, jump times and three tests."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gazechain.fitting import cross_validate
+from gazechain.markov.evidence import bayes_factors
+
+
+def score_images(fixations: pd.DataFrame, **options: Any) -> pd.DataFrame:
+    """Each image's score by the paper's procedure, in a row per image and condition.
+
+    It is ``bayes_factors(cross_validate(fixations, grid=True, **options))``.
+    """
+    return bayes_factors(cross_validate(fixations, grid=True, **options))
+
+
+def tukey_difference(result: Any, first: int, second: int) -> np.ndarray:
+    """The interval's ends and the p-value for one group minus another, from ``tukey_hsd``."""
+    interval, pair = result.confidence_interval(), (first, second)
+    return np.array([interval.low[pair], interval.high[pair], result.pvalue[pair]])
