@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Mapping
 from decimal import Decimal
 from html import escape
 from itertools import cycle
@@ -24,19 +25,41 @@ def printed_values(name: str) -> np.ndarray:
     return np.array([float(text.lstrip("<")) for text in CLAIMS[name]["values"]])
 
 
+def _written(value: float, printed_as: str, kind: str, least: int) -> str:
+    """Write a value to the digits of a printed one, or to ``least`` significant digits."""
+    if printed_as.startswith("<"):
+        bound = float(printed_as[1:])
+        return f"< {digits(bound, 1)}" if value <= bound else f"= {digits(value)}"
+    shape = Decimal(printed_as).as_tuple()
+    if kind in ("p", "bf"):
+        return digits(value, max(least, len(shape.digits)))
+    decimals = -int(shape.exponent)
+    return f"{value:.{decimals}f}".replace("-", "−")
+
+
 def _fill(name: str, values: ArrayLike, least: int = 2) -> list[str]:
-    """Write values to the printed digits, or to ``least`` significant ones."""
-    claim, texts = CLAIMS[name], []
-    for value, text, kind in zip(np.ravel(values), claim["values"], cycle(claim["kinds"])):
-        shape = Decimal(text.lstrip("<")).as_tuple()
-        if text.startswith("<"):
-            below = value <= float(text[1:])
-            texts.append(f"< {digits(float(text[1:]), 1)}" if below else f"= {digits(value)}")
-        elif kind in ("p", "bf"):
-            texts.append(digits(value, max(least, len(shape.digits))))
-        else:
-            texts.append(f"{value:.{-int(shape.exponent)}f}".replace("-", "−"))
-    return texts
+    """Write each of a claim's values as the source does."""
+    claim = CLAIMS[name]
+    parts = zip(np.ravel(values), claim["values"], cycle(claim["kinds"]))
+    return [_written(value, printed_as, kind, least) for value, printed_as, kind in parts]
+
+
+def _at_first_seed(name: str, runs: ArrayLike) -> str:
+    """Our values of a claim, in the form in which the source prints its own."""
+    first = np.ravel(runs)[: len(CLAIMS[name]["values"])]
+    return CLAIMS[name]["printed"].format(*_fill(name, first))
+
+
+def _over_seeds(name: str, runs: ArrayLike) -> str:
+    """The range of each of our values, or nothing if there was only one run."""
+    table = np.reshape(runs, (-1, len(CLAIMS[name]["values"])))
+    if len(table) == 1:
+        return ""
+    lows, highs = _fill(name, table.min(axis=0)), _fill(name, table.max(axis=0))
+    if lows == highs:
+        return "Over seeds: the same"
+    ranges = [low if low == high else f"({low} to {high})" for low, high in zip(lows, highs)]
+    return "Over seeds: " + CLAIMS[name]["printed"].format(*ranges)
 
 
 def printed(name: str) -> str:
@@ -137,23 +160,31 @@ class Scorecard:
         ``slip`` holds the values that result from repeating a slip, which ``note`` names.
         The claim is an erratum if those agree with the printed ones better than ours do.
         """
-        result, template = verdict(name, runs), CLAIMS[name]["printed"]
+        result = verdict(name, runs)
         if slip is not None and VERDICTS.index(verdict(name, slip)) < VERDICTS.index(result):
             result = "erratum"
-        table = np.reshape(runs, (-1, len(printed_values(name))))
-        ends = zip(_fill(name, table.min(axis=0)), _fill(name, table.max(axis=0)))
-        ranges = template.format(*(a if a == b else f"({a} to {b})" for a, b in ends))
-        computed = template.format(*_fill(name, table[0]))
-        spread = f"Over seeds: {'the same' if ranges == computed else ranges}"
-        self._add(name, computed, result, note, spread if len(table) > 1 else "")
+        self._add(name, _at_first_seed(name, runs), result, note, _over_seeds(name, runs))
+
+    def compare_readings(
+        self, name: str, readings: Mapping[str, ArrayLike], note: str = ""
+    ) -> None:
+        """Record a claim whose method the source leaves open, from each way of reading it.
+
+        The reading with the best verdict counts, or the first of those. The note gives the rest.
+        """
+        best = min(readings, key=lambda how: VERDICTS.index(verdict(name, readings[how])))
+        others = [
+            f"{how}: {_at_first_seed(name, runs)}." for how, runs in readings.items() if how != best
+        ]
+        self.compare(name, readings[best], note=" ".join([f"{best}.", *others, note]).strip())
 
     def judge(self, name: str, holds: object, computed: str, *, note: str = "") -> None:
         """Record whether a statement holds, and the figures that decide it."""
         self._add(name, computed, "reproduced" if holds else "differs", note)
 
-    def untestable(self, name: str, reason: str) -> None:
+    def untestable(self, name: str, reason: str, *, note: str = "") -> None:
         """Record why a claim cannot be tested."""
-        self._add(name, reason, "untestable", "")
+        self._add(name, reason, "untestable", note)
 
     def show(self, *prefixes: str) -> Shown:
         """The recorded claims whose ids start with one of ``prefixes``, or all of them."""
@@ -164,11 +195,10 @@ def tally(rows: list[dict[str, str]]) -> str:
     """One sentence for each source, counting its claims by verdict."""
     sentences = []
     for source, from_slides in [("the paper's", False), ("the slides'", True)]:
-        found = [r["verdict"] for r in rows if (r["section"] == "slides") == from_slides]
-        counts = [
-            f"{n} {_PLURALS.get(name, name) if n > 1 else name}"
-            for name in VERDICTS
-            if (n := found.count(name))
-        ]
+        found = [row["verdict"] for row in rows if (row["section"] == "slides") == from_slides]
+        counts = []
+        for name in VERDICTS:
+            if count := found.count(name):
+                counts.append(f"{count} {_PLURALS.get(name, name) if count > 1 else name}")
         sentences.append(f"Of {source} {len(found)} claims: {', '.join(counts)}.")
     return " ".join(sentences)
