@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,9 @@ import seaborn as sns
 from matplotlib import patheffects
 from matplotlib.axes import Axes
 from matplotlib.patches import FancyArrowPatch
+from matplotlib.path import Path
+from matplotlib.transforms import Affine2D
+from numpy.typing import ArrayLike
 from PIL import Image
 from scipy.ndimage import gaussian_filter
 
@@ -26,6 +29,7 @@ REGION_COLOURS = np.array(
     + ["#7799DD", "#EE8833", "#99AA33", "#FFAABB", "#BBBBBB"]
 )
 _OUTLINE = [patheffects.withStroke(linewidth=3, foreground="black")]
+_BEND = 0.18  # of an arrow, so that a move and its reverse lie apart
 
 # The photographs have no stated licence, but the paper, which is under CC BY, prints three.
 PHOTOGRAPH_CREDIT = "Kashlak et al. (2017), CC BY"
@@ -124,7 +128,7 @@ def draw_fixations(
     ax.scatter(x, y, s=size, c=colours, edgecolors="black", linewidths=0.5, zorder=3)
 
 
-def _draw_number(ax: Axes, at: Sequence[float], number: int, colour: str, size: int) -> None:
+def _draw_number(ax: Axes, at: Sequence[float], number: int | str, colour: str, size: int) -> None:
     disc = {"boxstyle": "circle", "facecolor": colour, "edgecolor": "black"}
     look: dict = {"ha": "center", "va": "center", "color": "black", "zorder": 5}
     ax.text(at[0], at[1], str(number), bbox=disc, fontsize=size, **look)
@@ -138,26 +142,98 @@ def draw_scanpath(ax: Axes, points: np.ndarray) -> None:
         _draw_number(ax, position, number, "white", size=7)
 
 
+def _outward(centres: np.ndarray, i: int) -> float:
+    """The angle, in degrees, of the middle of the widest gap between the others, seen from i."""
+    dx, dy = (np.delete(centres, i, axis=0) - centres[i]).T
+    angles = np.sort(np.degrees(np.arctan2(dy, dx)))
+    if len(angles) == 0:
+        return 90.0
+    gaps = np.diff(angles, append=angles[0] + 360)
+    return angles[gaps.argmax()] + gaps.max() / 2
+
+
+def _loop(ax: Axes, centres: np.ndarray, i: int) -> Any:
+    """A connection style from state i to itself. It works on the page, so in any axes."""
+
+    def connect(at: np.ndarray, _: np.ndarray, shrinkA: float, **unused: object) -> Path:
+        ring = Affine2D().scale(0.8).translate(1.45, 0).scale(shrinkA)
+        ring.rotate_deg(_outward(ax.transData.transform(centres), i)).translate(*at)
+        return Path.arc(-140, 140, n=6).transformed(ring)
+
+    return connect
+
+
+def _draw_move(
+    ax: Axes, centres: np.ndarray, move: tuple[int, int], probability: float, *, plain: bool
+) -> None:
+    """An arrow whose width shows its probability: dark if ``plain``, or else white and outlined."""
+    (i, j), width = move, 0.5 + 3 * probability
+    clearance = 14 if plain else 10  # in points, around a state's disc
+    arrow = FancyArrowPatch(
+        centres[i],
+        centres[j],
+        arrowstyle="-|>",
+        connectionstyle=_loop(ax, centres, i) if i == j else f"arc3,rad={_BEND}",
+        mutation_scale=9 if plain else 7,
+        shrinkA=clearance,
+        shrinkB=clearance,
+        color="0.25" if plain else "white",
+        linewidth=width,
+        joinstyle="miter",
+        path_effects=[]
+        if plain
+        else [patheffects.withStroke(linewidth=width + 1.2, foreground="k")],
+        clip_on=False,
+        zorder=4,
+    )
+    ax.add_artist(arrow)
+
+
 def draw_transitions(ax: Axes, chain: Chain, *, least: float = 0.1) -> None:
-    """Number a chain's regions, with an arrow for each move of probability ``least`` or more."""
+    """Number a chain's regions, with an arrow for each move of probability ``least`` or more.
+
+    A wider arrow is a likelier move, and a loop is a move that stays in its region.
+    """
     for (i, j), probability in np.ndenumerate(chain.transitions):
-        if i != j and probability >= least:
-            arrow = FancyArrowPatch(
-                chain.centres[i],
-                chain.centres[j],
-                arrowstyle=f"simple,tail_width={1.5 * probability},head_width=1,head_length=0.9",
-                connectionstyle="arc3,rad=0.25",
-                mutation_scale=9,
-                shrinkA=11,
-                shrinkB=11,
-                facecolor="white",
-                edgecolor="black",
-                linewidth=0.6,
-                zorder=4,
-            )
-            ax.add_patch(arrow)
+        if probability >= least:
+            _draw_move(ax, chain.centres, (i, j), probability, plain=False)
+    ax.update_datalim(chain.centres)
+    ax.autoscale_view()
     for i, centre in enumerate(chain.centres):
         _draw_number(ax, centre, i + 1, REGION_COLOURS[i % len(REGION_COLOURS)], size=9)
+
+
+def draw_chain(
+    ax: Axes, transitions: ArrayLike, names: Sequence[str] | None = None, *, least: float = 0.0
+) -> None:
+    """Draw a transition matrix as a diagram: states in a ring, and labelled arrows between them.
+
+    States are numbered from 1 unless they have ``names``, of a letter or two each. Moves of
+    probability zero, or below ``least``, are left out.
+    """
+    matrix = np.asarray(transitions, float)
+    k = len(matrix)
+    angles = np.pi / 2 + np.pi / k - 2 * np.pi * np.arange(k) / k  # clockwise from the top left
+    centres = np.column_stack([np.cos(angles), np.sin(angles)])
+    plate = {"facecolor": "white", "linewidth": 0, "pad": 1}
+    label: dict = {"ha": "center", "va": "center", "fontsize": 9, "bbox": plate, "zorder": 5}
+    for (i, j), probability in np.ndenumerate(matrix):
+        if probability == 0 or probability < least:
+            continue
+        _draw_move(ax, centres, (i, j), probability, plain=True)
+        at, offset = centres[i], 46 * centres[i]  # a loop's label lies beyond it, in points
+        if i != j:
+            dx, dy = step = centres[j] - centres[i]
+            along = 0.5 if k == 2 else 0.35  # clear of the reverse move and of crossing ones
+            at = at + along * step + 2 * along * (1 - along) * _BEND * np.array([dy, -dx])
+            offset = np.zeros(2)
+        ax.annotate(f"{probability:.2f}", at, offset, textcoords="offset points", **label)
+    for i, centre in enumerate(centres):
+        name = i + 1 if names is None else names[i]
+        _draw_number(ax, centre, name, REGION_COLOURS[i % len(REGION_COLOURS)], size=12)
+    (x0, y0), (x1, y1) = centres.min(axis=0) - 0.6, centres.max(axis=0) + 0.6
+    ax.set(xlim=(x0, x1), ylim=(y0, y1), aspect="equal")
+    ax.set_axis_off()
 
 
 def contour_levels(mass: np.ndarray, shares: Sequence[float]) -> np.ndarray:
