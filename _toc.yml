@@ -5,6 +5,7 @@ parts:
     chapters:
       - file: book/scorecard
       - file: book/paper/1-introduction
+      - file: book/paper/by-hand
       - file: book/paper/2-markov-model
       - file: book/paper/2-1-clustering
       - file: book/paper/2-2-time
@@ -23,7 +24,6 @@ parts:
       - file: book/appendix/pair-correlation
       - file: book/appendix/clustering
       - file: book/appendix/scene-content
-      - file: book/appendix/by-hand
       - file: book/appendix/atlas
   - caption: Reference
     chapters:
