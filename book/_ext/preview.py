@@ -38,6 +38,8 @@ def show(page: NotebookNode, folder: Path) -> None:
             show_output(output, folder / f"{figure.get('name', cell.id)}-{number}.png")
         if figure:
             print(f"[caption: {figure['caption']}]\n")
+    for label, answer in page.metadata.get("answers", {}).items():
+        print(f"[answer to {label}: {answer['value']!r}]")
 
 
 def main() -> None:

@@ -2,7 +2,7 @@
 
 import pytest
 from gazebook import execution, inputs
-from tiny_book import page
+from tiny_book import cell, exercise, page
 
 import gazechain
 
@@ -84,6 +84,26 @@ def test_every_failed_hung_or_dead_chapter_is_named(tmp_path, monkeypatch, capsy
     caught.match(r"crash\.md.*os\._exit.*died")
     assert "still running slow.md, in the cell that starts `import time" in capsys.readouterr().out
     assert not list(tmp_path.rglob("*.json"))
+
+
+def test_starters_never_run_and_each_solutions_answer_is_recorded(tmp_path):
+    text = cell("K, NAME = 3, 'a'", "example")
+    text += exercise("one", "1 / 0", "answer = np.arange(K)", "Sum {eval}`answer.sum()`.")
+    text += exercise("essay", "", "") + exercise("no-starter", "", "answer = object()")
+    text += exercise("two", "answer = ...", "answer = np.float64(2) > 1", "So {eval}`answer`.")
+    (tmp_path / "a.md").write_text(page("import numpy as np", text))
+    built = build(tmp_path)["book/a"]
+    example = {"K": "3", "NAME": "'a'"}
+    assert built.metadata.answers == {
+        "one": {"value": [0, 1, 2], "example": example},
+        "two": {"value": True, "example": example},
+    }
+    prose = "".join(cell.source for cell in built.cells)
+    assert "Sum 3." in prose and "So True." in prose
+
+    (tmp_path / "a.md").write_text(page("import numpy as np", text + exercise("x", "y", "y = 1")))
+    with pytest.raises(execution.ChapterError, match="the solution of x must set `answer`"):
+        build(tmp_path)
 
 
 def test_a_chapter_that_lacked_a_photograph_tries_again(tmp_path, rebuild):

@@ -1,6 +1,7 @@
 """The Sphinx extension that builds the book. In the order of a build:
 
 data          chooses the source of the data, and downloads what is needed
+exercises     finds the starter cells and the solutions
 chapters      turns a page into steps to run, and puts their outputs back
 inputs        says what a result depends on
 execution     runs the steps in kernels, with `probe` inside each

@@ -8,7 +8,11 @@ import jupytext
 import nbformat
 from nbformat import NotebookNode
 
+from gazebook import exercises
+
 EVAL = re.compile(r"\{eval\}`([^`]+)`")
+NO_ANSWER_YET = "answer = ..."  # the step that takes the place of a starter cell
+KEEP_ANSWER = '_probe["keep_answer"]({label!r}, {example!r}, globals())'
 HYPHEN_AS_MINUS = re.compile(r"(?<!\w)-(?=\d)")
 
 
@@ -41,12 +45,23 @@ def _texts(cell: NotebookNode) -> list[Text]:
     return [text for text in texts if text.key in text.holder]
 
 
+def _answer_steps(notebook: NotebookNode) -> dict[str, str]:
+    """The step that records each solution's `answer`, by the id of the cell that it follows."""
+    example = exercises.example_names(notebook)
+    return {
+        exercise.solution[-1].id: KEEP_ANSWER.format(label=exercise.label, example=example)
+        for exercise in exercises.with_starters(notebook)
+    }
+
+
 def steps(notebook: NotebookNode) -> list[str]:
-    """The code to run, in reading order: cells, and a print for each `{eval}`."""
-    program = []
+    """The code to run, in reading order: cells but starters, and a print for each `{eval}`."""
+    program, answer_steps = [], _answer_steps(notebook)
     for cell in notebook.cells:
         if cell.cell_type == "code":
-            program.append(cell.source)
+            program.append(NO_ANSWER_YET if exercises.tagged(cell, "starter") else cell.source)
+        if cell.id in answer_steps:
+            program.append(answer_steps[cell.id])
         for holder, key in _texts(cell):
             program += [f"print({expression})" for expression in EVAL.findall(holder[key])]
     return program
@@ -59,7 +74,7 @@ def stream(outputs: list[dict], name: str) -> str:
 
 def fill(notebook: NotebookNode, outputs: list[list[dict]]) -> None:
     """Put the outputs of `steps` into the notebook's cells and prose."""
-    remaining = iter(nbformat.from_dict(outputs))
+    remaining, answer_steps = iter(nbformat.from_dict(outputs)), _answer_steps(notebook)
 
     def next_value(_role: re.Match) -> str:
         printed = stream(next(remaining), "stdout").strip()
@@ -68,5 +83,7 @@ def fill(notebook: NotebookNode, outputs: list[list[dict]]) -> None:
     for cell in notebook.cells:
         if cell.cell_type == "code":
             cell.outputs = next(remaining)
+        if cell.id in answer_steps:
+            next(remaining)
         for holder, key in _texts(cell):
             holder[key] = EVAL.sub(next_value, holder[key])

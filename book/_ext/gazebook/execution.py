@@ -198,6 +198,7 @@ class Runner:
         for name, job in jobs.items():
             result = job.result()
             chapters.fill(notebooks[name], result["outputs"])
+            notebooks[name].metadata["answers"] = result["answers"]
             reports[name] = {"findings": result["findings"], "claims": result["claims"]}
         return reports
 

@@ -20,6 +20,7 @@ ABSENT = "absent"
 NUMBA_CACHE = (".nbi", ".nbc")
 read: dict[str, str] = {}  # each path's stamp, from when it was first read
 written: set[str] = set()
+answers: dict[str, dict] = {}  # by the label of the exercise
 
 
 def stamp(path: str) -> str:
@@ -59,11 +60,25 @@ def start() -> None:
     sys.addaudithook(_note)
 
 
+def keep_answer(label: str, example: list[str], variables: dict) -> None:
+    """Record a solution's `answer`, and the example with which it was found."""
+    import numpy as np  # not at the top, because most small pages never need it
+
+    value = np.asarray(variables["answer"]).tolist()
+    if np.asarray(value).dtype.kind not in "biufU":
+        raise TypeError(
+            f"the solution of {label} must set `answer` to a number, a bool, a string or a list "
+            f"of them, not to {variables['answer']!r}"
+        )
+    answers[label] = {"value": value, "example": {name: repr(variables[name]) for name in example}}
+
+
 def report(variables: dict) -> None:
-    """Print the chapter's `findings`, the rows of its `card` and what it read, as JSON."""
+    """Print the chapter's `findings`, its `card`'s rows, its answers and what it read."""
     content = {
         "findings": variables.get("findings", {}),
         "claims": getattr(variables.get("card"), "rows", {}),
+        "answers": answers,
         "read": dict(read),
     }
     # On many lines, because nbclient takes time quadratic in the length of one.
