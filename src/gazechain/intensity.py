@@ -76,9 +76,9 @@ def _mass_inside(xy: np.ndarray, window: ArrayLike, widths: np.ndarray) -> np.nd
 
 
 def _axis_kernels(xy: np.ndarray, grid: np.ndarray, widths: np.ndarray) -> np.ndarray:
-    """Each point's Gaussian density at each node, along each axis: (points, nodes, 2)."""
-    z = (grid - xy[:, None]) / widths
-    return np.exp(-(z**2) / 2) / (np.sqrt(2 * np.pi) * widths)
+    """Each point's Gaussian density at each node, along each axis: (points, 2, nodes)."""
+    z = (xy / widths)[:, :, None] - (grid / widths).T
+    return np.exp(-(z**2) / 2) / (np.sqrt(2 * np.pi) * widths[:, None])
 
 
 def scott_sigma(points: ArrayLike) -> np.ndarray:
@@ -167,8 +167,7 @@ def kernel_density(points: ArrayLike, *, window: ArrayLike, sigma: ArrayLike) ->
     def added_by_correction(fractions: np.ndarray) -> np.ndarray:
         grid = low + fractions[:, None] * (high - low)
         boost = 1 / _mass_inside(grid, window, widths) - 1
-        added = _axis_kernels(xy, grid, widths) * boost * (high - low)
-        return added.swapaxes(1, 2)  # fixed_quad sums over the last axis
+        return _axis_kernels(xy, grid, widths) * (boost * (high - low)).T
 
     added, _ = fixed_quad(added_by_correction, 0, 1, n=32)
     along_axes = _mass_inside(xy, window, widths) + added
@@ -183,8 +182,8 @@ def intensity_grid(
     widths = _checked_widths(sigma)
     low, high = corners(window)
     grid = np.linspace(low, high, whole_number("nodes", nodes, least=1))
-    kernels = _axis_kernels(xy, grid, widths) / _mass_inside(grid, window, widths)
-    along_x, along_y = kernels[..., 0], kernels[..., 1]
+    kernels = _axis_kernels(xy, grid, widths) / _mass_inside(grid, window, widths).T
+    along_x, along_y = kernels[:, 0], kernels[:, 1]
     return grid[:, 0], grid[:, 1], along_y.T @ along_x
 
 
