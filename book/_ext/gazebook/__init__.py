@@ -7,6 +7,7 @@ inputs        says what a result depends on
 execution     runs the steps in kernels, with `probe` inside each
 pages         hands the filled pages to Sphinx
 source_links  makes the package's source pages, and the {source} role
+figures       hands the chapters' numbers to the figures that a reader can play with
 extras        writes the rest of the site, with `notebooks` and `atlas`
 """
 
@@ -29,6 +30,6 @@ class RoundCitations(AuthorYearReferenceStyle):
 
 def setup(app: Sphinx) -> dict:
     register_plugin("sphinxcontrib.bibtex.style.referencing", "round", RoundCitations)
-    for part in ("pages", "source_links", "extras"):
+    for part in ("pages", "source_links", "figures", "extras"):
         app.setup_extension(f"gazebook.{part}")
     return {"parallel_read_safe": False}

@@ -199,6 +199,7 @@ class Runner:
             result = job.result()
             chapters.fill(notebooks[name], result["outputs"])
             notebooks[name].metadata["answers"] = result["answers"]
+            notebooks[name].metadata["interactive"] = result["interactive"]
             reports[name] = {"findings": result["findings"], "claims": result["claims"]}
         return reports
 

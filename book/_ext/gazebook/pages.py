@@ -114,6 +114,7 @@ def read_page(text: str) -> NotebookNode:
     """MyST-NB's reader for Markdown files: it hands over the executed notebook."""
     page = nbformat.from_dict(BOOK.pages[BOOK.being_read])
     page.metadata.pop("answers", None)
+    page.metadata.pop("interactive", None)
     page.metadata["language_info"] = {"name": "python", "pygments_lexer": "ipython3"}
     for cell in page.cells:
         if "hide-cell" in cell.metadata.get("tags", []):

@@ -74,12 +74,13 @@ def keep_answer(label: str, example: list[str], variables: dict) -> None:
 
 
 def report(variables: dict) -> None:
-    """Print the chapter's `findings`, its `card`'s rows, its answers and what it read."""
+    """Print the chapter's `findings`, `card` rows, answers, `interactive` data and what it read."""
     content = {
         "findings": variables.get("findings", {}),
         "claims": getattr(variables.get("card"), "rows", {}),
         "answers": answers,
+        "interactive": variables.get("interactive", {}),
         "read": dict(read),
     }
     # On many lines, because nbclient takes time quadratic in the length of one.
-    print(json.dumps(content, indent=0, default=lambda numpy_number: numpy_number.item()))
+    print(json.dumps(content, indent=0, default=lambda from_numpy: from_numpy.tolist()))
