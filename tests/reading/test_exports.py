@@ -195,3 +195,5 @@ def test_doubtful_events_are_asked_about(load, rows, clean):
     assert "P1" not in set(load(rows, columns={"event": "type"}).observer)
     with pytest.raises(ValueError, match="'saccade', and no fixations"):
         load(rows.assign(type="saccade"))
+    with pytest.raises(ValueError, match="'Fijación', 'saccade', and no fixations"):
+        load(rows.assign(type=np.where(rows.order % 3, "Fijación", "saccade")))

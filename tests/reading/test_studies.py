@@ -121,6 +121,7 @@ def test_images_that_one_observer_saw_may_differ_only_in_case(load, rows):
         ("b,1,2.5,3", 2.5),
         ("\nsubj,img,x,y\n,,,\nb,1,2,3", 2),
         ('b,1,"1,500",3', "row 3002.*could be"),
+        ("b,1,1.000,3", "row 3002.*could be"),
         ("b,1,1.500,3", "row 3002.*could be"),
         ("b,1,2", "row 3002 has 3 fields"),
         ("b,1,2,5,3", "row 3002 has 5 fields"),

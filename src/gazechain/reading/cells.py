@@ -15,7 +15,7 @@ import pandas as pd
 
 from gazechain.reading.columns import Chosen, candidates
 from gazechain.reading.files import read_texts
-from gazechain.reading.numbers import MISSING, decimal_mark, is_number, mostly_whole, parse_numbers
+from gazechain.reading.numbers import MISSING, is_number, likely_marks, mostly_whole, parse_numbers
 from gazechain.table import NUMBERS, REQUIRED
 
 HEADER_WITHIN = 200  # rows
@@ -204,10 +204,15 @@ def read_cells(sheet: Sheet, positions: dict[str, int], chosen: Chosen) -> pd.Da
     head = read({name: "str" for name in positions if name in MEASURES}, nrows=1000)
     measures = [name for name in head if name != "onset" or is_clock(head[name], chosen)]
     names = {name: "object" for name in positions if name not in MEASURES}
-    with suppress(ValueError):  # the quick way, for numbers that are all written alike
-        mark = decimal_mark(head[measures]) or "\x1f"  # with none seen, any mark is a surprise
-        frame = read(names | dict.fromkeys(measures, "float"), decimal=mark)
-        if not any(np.isinf(frame[name]).any() or mostly_whole(frame[name]) for name in measures):
+    marks = likely_marks(head[measures])
+    for mark in marks:
+        with suppress(ValueError):  # the quick way, for numbers that are all written alike
+            frame = read(names | dict.fromkeys(measures, "float"), decimal=mark)
+            numbers = [frame[name] for name in measures]
+            doubtful = any(np.isinf(values).any() or mostly_whole(values) for values in numbers)
+            # If a mark was met and every number is whole, it may have been in 1.000.
+            if doubtful or (mark != marks[0] and not any((n > np.floor(n)).any() for n in numbers)):
+                break
             return frame
     frame = read(names | dict.fromkeys(measures, "object"))
     return frame.assign(**parse_numbers(frame[measures]))

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from importlib.resources import files
@@ -27,12 +28,12 @@ _RANKS = {
 @lru_cache(maxsize=4096)
 def plain(name: str) -> str:
     """A name without letter case, spaces, punctuation or a (unit)."""
-    return re.sub(r"\(.*\)|\[.*\]|[\W_]", "", name.casefold())
+    return re.sub(r"\(.*\)|\[.*\]|[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def looks_like(kind: str, text: object) -> bool:
     """Whether a name or a value fits one of the patterns in ``names.toml``."""
-    letters = re.sub(r"[\W_]", "", str(text).casefold())
+    letters = re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", str(text)).casefold())
     return bool(re.fullmatch(_DATA["patterns"][kind], letters))
 
 

@@ -31,16 +31,17 @@ def _fixation_labels(rows: pd.Series, column: str, chosen: bool) -> list[str]:
     """The values that mean a fixation, given each value's rows; none if these are no events."""
     initials = {"F", "S"} <= {str(label).upper() for label in rows.index} <= {"F", "S", "B"}
     labels = [v for v in rows.index if looks_like("fixation", v) or (initials and v in ("F", "f"))]
-    others = [v for v in rows.index if looks_like("other_event", v)]
+    sure = chosen or initials or any(looks_like("saccade", label) for label in rows.index)
     holds, pass_over = (
         f"column {column} holds {some(rows.index)}",
         "pass over it with --column event=",
     )
-    if not labels and (chosen or rows[others].sum() > rows.sum() / 2):
+    if not labels and sure:
         raise ValueError(f"{holds}, and no fixations; label them 'fixation', or {pass_over}")
     if len({plain(label) for label in labels}) > 1:
         raise ValueError(f"{holds}, so fixations of several kinds; keep one kind")
-    if labels and len(labels) < len(rows) and not (chosen or others or initials):
+    unknown = [v for v in rows.index.drop(labels) if not looks_like("other_event", v)]
+    if labels and unknown and not sure:
         raise ValueError(
             f"{holds}, which may not be eye movements; keep only its fixations with "
             f"--column event=NAME, or {pass_over}"

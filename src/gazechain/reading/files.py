@@ -48,14 +48,16 @@ def short_names(paths: list[Path]) -> list[str]:
 
 
 def _unpack(path: Path) -> bytes:
+    content = io.BytesIO()
     with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as stream:
         try:
-            content = stream.read(MAX_BYTES + 1)
+            while content.tell() <= MAX_BYTES and (block := stream.read(2**20)):
+                content.write(block)
         except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
             raise ValueError(f"the file is damaged ({error}); copy or export it again") from error
-    if len(content) > MAX_BYTES:
+    if content.tell() > MAX_BYTES:
         raise ValueError(f"the limit is {MAX_BYTES / 1e9:g} GB; split the file by image")
-    return content.removeprefix(codecs.BOM_UTF8)  # or the decoder would hold a second copy
+    return content.getvalue().removeprefix(codecs.BOM_UTF8)  # or the decoder holds two copies
 
 
 def _sheets(content: bytes) -> list[bytes]:

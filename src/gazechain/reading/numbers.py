@@ -30,10 +30,13 @@ def _sure_decimal(columns: list[pd.Series]) -> re.Match | None:
     return _SURE.search("\n".join(text for texts in columns for text in texts.dropna().tolist()))
 
 
-def decimal_mark(cells: pd.DataFrame) -> str | None:
-    """The decimal mark of these cells, if they show one beyond doubt."""
-    sure = _sure_decimal([_spellings(cells[name]) for name in cells])
-    return sure[1] if sure else None
+def likely_marks(head: pd.DataFrame) -> list[str]:
+    """The decimal marks worth trying on a file that starts with these cells."""
+    text = "\n".join(cell for cell in head.to_numpy().ravel() if isinstance(cell, str))
+    if sure := _SURE.search(text):
+        return [sure[1]]
+    # While the numbers are whole, first try a mark that no file uses, and that any mark fails.
+    return [] if re.search(r"[.,]\d", text) else ["\x1f", ".", ","]
 
 
 def mostly_whole(numbers: pd.Series) -> bool:

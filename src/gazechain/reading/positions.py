@@ -34,15 +34,17 @@ def blank_lost(frame: pd.DataFrame, account: Account) -> pd.DataFrame:
         coded = (frame["x"] == code) | (frame["y"] == code)
         frame = _blank(frame, coded, f"{code:g} is a code for a lost eye", account)
 
+    if not frame["x"][frame["x"] == frame["y"]].isin(MAYBE_LOST).any():
+        return frame
     points = typical_points(frame)
     others = points[(points[:, 0] != points[:, 1]) | ~np.isin(points[:, 0], MAYBE_LOST)]
     if len(others) < ENOUGH:
         return frame
-    low, high = np.quantile(others, [0.05, 0.95], axis=0)
+    low, high = np.quantile(others, [0.1, 0.9], axis=0)
     for code in MAYBE_LOST:
         pile = (frame["x"] == code) & (frame["y"] == code)
         # Real fixations have neighbours, and the origin of centred data is among the data.
-        near = (abs(others - code) < 0.03 * (high - low)).all(axis=1)
+        near = (abs(others - code) < 0.04 * (high - low)).all(axis=1)
         stands_out = pile.mean() > near.sum() / len(points)
         if stands_out and ((code < low) | (code > high)).all():
             why = f"({code}, {code}), away from the data, is a code for a lost eye"

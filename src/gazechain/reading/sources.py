@@ -31,7 +31,8 @@ def _tidy(values: pd.Series, numbered: bool) -> pd.Categorical:
         names = [name and int(name) for name in names]
     codes, distinct = pd.factorize(pd.Series(names, dtype=object), sort=True)
     codes = np.append(codes, -1).astype(column.codes.dtype)
-    return pd.Categorical.from_codes(codes[column.codes], pd.Index(distinct.tolist()))
+    categories = pd.Index(distinct.tolist(), tupleize_cols=False)
+    return pd.Categorical.from_codes(codes[column.codes], categories)
 
 
 def from_dataframe(source: pd.DataFrame, account: Account) -> pd.DataFrame:
@@ -93,7 +94,7 @@ def _join(frames: dict[int, pd.DataFrame], paths: list[Path]) -> pd.DataFrame:
         if not lacking:
             parts = [frame.pop(name) for frame in frames.values()]
             if name in MEASURES:
-                columns[name] = np.concatenate(parts)
+                columns[name] = np.concatenate(parts) if parts[1:] else parts[0].to_numpy()
             else:
                 columns[name] = _tidy(pd.Series(union_categoricals(parts)), name in SCANPATH)
     return pd.DataFrame(columns, labels[0].append(labels[1:]), copy=False)
