@@ -5,8 +5,10 @@ parts:
     chapters:
       - file: book/scorecard
       - file: book/paper/1-introduction
+      - file: book/paper/primer
       - file: book/paper/by-hand
       - file: book/paper/2-markov-model
+      - file: book/paper/2-0-conditions
       - file: book/paper/2-1-clustering
       - file: book/paper/2-2-time
       - file: book/paper/2-3-transitions

@@ -134,12 +134,13 @@ def _draw_number(ax: Axes, at: Sequence[float], number: int | str, colour: str, 
     ax.text(at[0], at[1], str(number), bbox=disc, fontsize=size, **look)
 
 
-def draw_scanpath(ax: Axes, points: np.ndarray) -> None:
-    """Draw one scanpath as numbered fixations joined by lines."""
+def draw_scanpath(ax: Axes, points: np.ndarray, states: np.ndarray | None = None) -> None:
+    """Draw one scanpath as numbered fixations joined by lines, coloured by any ``states``."""
     x, y = np.transpose(np.asarray(points))
     ax.plot(x, y, color="white", linewidth=1.2, path_effects=_OUTLINE)
-    for number, position in enumerate(zip(x, y), start=1):
-        _draw_number(ax, position, number, "white", size=7)
+    for t, position in enumerate(zip(x, y)):
+        colour = "white" if states is None else REGION_COLOURS[states[t] % len(REGION_COLOURS)]
+        _draw_number(ax, position, t + 1, colour, size=7)
 
 
 def _outward(centres: np.ndarray, i: int) -> float:
@@ -224,7 +225,8 @@ def draw_chain(
         at, offset = centres[i], 46 * centres[i]  # a loop's label lies beyond it, in points
         if i != j:
             dx, dy = step = centres[j] - centres[i]
-            along = 0.5 if k == 2 else 0.35  # clear of the reverse move and of crossing ones
+            is_side = (i - j) % k in (1, k - 1)
+            along = 0.5 if k == 2 else 0.35 if is_side else 0.22  # clear of other arrows
             at = at + along * step + 2 * along * (1 - along) * _BEND * np.array([dy, -dx])
             offset = np.zeros(2)
         ax.annotate(f"{probability:.2f}", at, offset, textcoords="offset points", **label)
