@@ -177,6 +177,9 @@ class Chain(Model):
 
     def draw_positions(self, states: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Draw a position from the density of each region in ``states``."""
-        bumps = [rng.choice(np.flatnonzero(self._fit.labels == s)) for s in states]
+        labels = self._fit.labels
+        sizes, by_region = np.bincount(labels, minlength=self.k), np.argsort(labels, kind="stable")
+        region_starts = np.cumsum(sizes) - sizes
+        bumps = by_region[region_starts[states] + rng.integers(sizes[states])]
         points = rng.normal(self._training.kept[bumps], self.bandwidths[states])
         return self._training.background.scatter(points, rng) if self._training.robust else points

@@ -4,8 +4,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
+from gazechain.checks import positions
 from gazechain.fitting import cross_validate
+from gazechain.markov.density import snap_to_grid
 from gazechain.markov.evidence import bayes_factors
 
 
@@ -15,6 +18,11 @@ def score_images(fixations: pd.DataFrame, **options: Any) -> pd.DataFrame:
     It is ``bayes_factors(cross_validate(fixations, grid=True, **options))``.
     """
     return bayes_factors(cross_validate(fixations, grid=True, **options))
+
+
+def on_grid(points: ArrayLike) -> np.ndarray:
+    """Where the authors read a density for each (x, y) row: at the grid node strictly below."""
+    return snap_to_grid(positions("points", points))
 
 
 def tukey_difference(result: Any, first: int, second: int) -> np.ndarray:

@@ -10,13 +10,14 @@ MAX_ENUMERATED = 20_000_000
 def kruskal_statistic(first: np.ndarray, totals: np.ndarray) -> np.ndarray:
     """Kruskal-Wallis H of a 2 x k table, whose columns are samples of a two-valued response.
 
-    The table is given by its ``first`` row and column ``totals``. ``first`` may hold many
-    such rows. H is 0 if a row is empty or only one column is used.
+    The table is given by its ``first`` row and column ``totals``. Either may hold many such
+    rows. H is 0 if a row is empty or only one column is used.
     """
-    size, n = totals.sum(), first.sum(axis=-1)
-    share = n / max(size, 1)
-    between = first**2 @ (1 / np.maximum(totals, 1)) - n * share
-    return (size - 1) * between / np.where(n * (size - n) > 0, n * (1 - share), np.inf)
+    size, in_first = totals.sum(axis=-1), first.sum(axis=-1)
+    share = in_first / np.maximum(size, 1)
+    between_columns = (first**2 / np.maximum(totals, 1)).sum(axis=-1) - in_first * share
+    in_all = in_first * (1 - share)  # the whole sum of squares of the response
+    return (size - 1) * between_columns / np.where(in_all > 0, in_all, np.inf)
 
 
 def _check_enumerable(cases: float) -> None:
