@@ -18,7 +18,10 @@ parts:
   - caption: Beyond the paper
     chapters:
       - file: book/beyond/bayes-factor
+      - file: book/beyond/dealing
+      - file: book/beyond/memory
       - file: book/beyond/observers
+      - file: book/beyond/time
       - file: book/beyond/better-model
       - file: book/beyond/your-own-data
   - caption: Appendices
