@@ -23,6 +23,7 @@ parts:
       - file: book/beyond/observers
       - file: book/beyond/time
       - file: book/beyond/better-model
+      - file: book/beyond/open-problems
       - file: book/beyond/your-own-data
   - caption: Appendices
     chapters:

@@ -13,7 +13,7 @@ from gazechain.models import Model
 from gazechain.predictive.guards import positive
 from gazechain.scanpaths import FOLLOWS, hold_out, split_images
 
-#: What :func:`tune` finds on each data set's odd images: ``TUNED["potsdam"]["SceneWalk"]``.
+#: Each rival's settings for each data set's odd images, as in ``TUNED["potsdam"]["SceneWalk"]``.
 TUNED = tomllib.loads(files("gazechain.predictive").joinpath("tuned.toml").read_text("utf-8"))
 
 
