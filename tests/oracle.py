@@ -4,9 +4,13 @@ import numpy as np
 from scipy import special, stats
 
 
-def log_kde(points, at):
+def bandwidth(points):
     spread = np.minimum(points.std(axis=0, ddof=1), stats.iqr(points, axis=0) / 1.34)
-    widths = 1.06 * spread * len(points) ** -0.2
+    return 1.06 * spread * len(points) ** -0.2
+
+
+def log_kde(points, at, widths=None):
+    widths = bandwidth(points) if widths is None else widths
     bumps = stats.norm.logpdf(at[:, None, :], points, widths).sum(axis=2)
     return special.logsumexp(bumps, axis=1) - np.log(len(points))
 
@@ -32,10 +36,42 @@ def log_path(training, path, k):
     return sum(map(log_dirichlet_moment, counts(training, k) + 0.5, counts([path], k)))
 
 
-def loglik(scanpaths, labels, held_out, k):
-    """`scanpaths` and `labels` are lists with an array for each training observer."""
-    points, flat = np.concatenate(scanpaths), np.concatenate(labels)
-    centres = np.array([points[flat == s].mean(axis=0) for s in range(k)])
-    states = np.array([np.linalg.norm(centres - x, axis=1).argmin() for x in held_out])
-    density = sum(log_kde(points[flat == s], x[None])[0] for s, x in zip(states, held_out))
-    return density + log_path(labels, states, k)
+def log_order(training, path, k):
+    """The moves' log chance with a row for each origin, over that with one row for all."""
+    known, new = counts(training, k)[1:], counts([path], k)[1:]
+    with_memory = sum(map(log_dirichlet_moment, known + 0.5, new))
+    return with_memory - log_dirichlet_moment(known.sum(axis=0) + 0.5, new.sum(axis=0))
+
+
+def nearest(points, labels, at, k):
+    centres = np.array([points[labels == s].mean(axis=0) for s in range(k)])
+    return np.array([np.linalg.norm(centres - x, axis=1).argmin() for x in at])
+
+
+def background(points):
+    """SciPy's bivariate Cauchy for these training points, and which of them are near enough."""
+    middle = np.median(points, axis=0)
+    distance = np.linalg.norm(points - middle, axis=1)
+    radius = np.quantile(distance, 0.9, method="lower")
+    return stats.multivariate_t(middle, radius**2, df=1), distance <= 2.5 * radius
+
+
+def score(scanpaths, held_out, k, clustering, robust):
+    """The log likelihood of `held_out` and its order part, from a list of training arrays."""
+    everything = np.concatenate(scanpaths)
+    wide, is_kept = background(everything)
+    is_kept |= not robust
+    points = everything[is_kept]
+    labels = clustering(points, [k])[0]
+    training = nearest(points, labels, everything, k)
+    training[is_kept] = labels
+    training = np.split(training, np.cumsum([len(path) for path in scanpaths])[:-1])
+
+    states, density = nearest(points, labels, held_out, k), 0
+    for s, x in zip(states, held_out):
+        region = points[labels == s]
+        height = log_kde(region, x[None], bandwidth(region if len(region) > 2 else points))[0]
+        if robust:
+            height = np.logaddexp(np.log(0.99) + height, np.log(0.01) + wide.logpdf(x))
+        density += height
+    return density + log_path(training, states, k), log_order(training, states, k)

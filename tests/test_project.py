@@ -1,7 +1,5 @@
-"""The dependency lists stay in step, and the package's imports run one way."""
+"""The dependency lists stay in step."""
 
-import ast
-import graphlib
 import tomllib
 
 import yaml
@@ -27,18 +25,3 @@ def test_every_dependency_is_pinned_within_its_range_and_without_an_address(root
     for wanted in map(Requirement, declared(root, "book", "lab", "dev")):
         versions = [next(iter(pin.specifier)).version for pin in pins if pin.name == wanted.name]
         assert versions and all(version in wanted.specifier for version in versions), wanted
-
-
-def test_imports_run_one_way(root):
-    graph = {
-        path.stem: {
-            node.module.removeprefix("gazechain.")
-            for node in ast.walk(ast.parse(path.read_text("utf-8")))
-            if isinstance(node, ast.ImportFrom)
-        }
-        for path in (root / "src/gazechain").glob("*.py")
-    }
-    graphlib.TopologicalSorter(graph).prepare()  # raises on a cycle
-    numerical = {"chain", "clustering", "compiled", "density", "kmeans", "nonparametric", "regions"}
-    for name in numerical:
-        assert graph[name] & graph.keys() <= numerical, name

@@ -1,9 +1,22 @@
 import numpy as np
 import oracle
 import pytest
-from gazechain.density import AUTHORS_GRID, _exp, bandwidth, log_density, snap_to_grid
 from hypothesis import given
 from hypothesis import strategies as st
+
+from gazechain.kernels import _exp, log_kernel_density
+from gazechain.markov.density import AUTHORS_GRID, region_bandwidths, snap_to_grid
+
+
+def bandwidth(points, labels=None, k=1, may_borrow=False):
+    points = np.array(points, float)
+    labels = np.zeros(len(points), int) if labels is None else np.array(labels)
+    return region_bandwidths(points, points.argsort(axis=0), labels, k, may_borrow)
+
+
+def log_density(points, at, widths):
+    one_region = np.zeros(len(points), int)
+    return log_kernel_density(points, one_region, widths, at, np.zeros(len(at), int))
 
 
 @given(st.integers(0, 999), st.integers(3, 60))
@@ -20,10 +33,11 @@ def test_the_fast_exponential_is_the_librarys():
     assert [_exp(value) for value in z] == pytest.approx(np.exp(z), rel=0, abs=1e-13)
 
 
-def test_a_density_without_a_bandwidth_or_a_position_is_nan():
-    points, at = np.eye(2), np.array([[0, 0], [np.nan, 0]])
-    assert np.isnan(log_density(points, at, bandwidth(points))).all()
-    assert np.isnan(log_density(points, at, np.ones(2))).tolist() == [False, True]
+def test_a_small_region_borrows_only_if_it_may():
+    points, labels = np.random.default_rng(0).normal(size=(9, 2)), [0] * 7 + [1] * 2
+    assert np.isnan(bandwidth(points, labels, 2)[1]).all()
+    expected = [oracle.bandwidth(points[:7]), oracle.bandwidth(points)]
+    np.testing.assert_allclose(bandwidth(points, labels, 2, may_borrow=True), expected)
 
 
 def test_the_density_integrates_to_one():
@@ -34,7 +48,7 @@ def test_the_density_integrates_to_one():
 
 def test_too_few_or_unspread_points_have_no_bandwidth():
     assert np.isnan(bandwidth(np.eye(2))).all()
-    assert np.isnan(bandwidth(np.array([[0, 5], [1, 5], [2, 5]]))).tolist() == [False, True]
+    assert np.isnan(bandwidth(np.array([[0, 5], [1, 5], [2, 5]]))).tolist() == [[False, True]]
 
 
 def test_the_grid_is_read_strictly_below_the_point():

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
+from bs4 import BeautifulSoup
 
-from gazechain.paper.scorecard import CLAIMS, Scorecard, printed, printed_values, verdict
+from gazechain.paper.scorecard import CLAIMS, Scorecard, printed, printed_values, tally, verdict
 from gazechain.report import digits, expect
 
 
@@ -32,6 +33,11 @@ def not_simulated(monkeypatch):
         ("joint-classifier", 0.36, "close"),
         ("joint-classifier", 0.37, "differs"),
         ("rates", [3.65, 3.62, 3.29], "differs"),
+        ("bf-anova", 1.8e-6, "differs"),
+        ("image25-text", 0.0004, "differs"),
+        ("bf-strong-counts", [14, 13, 0], "differs"),  # none, where the paper has one
+        ("bf-strong-counts", [14, 13, 4], "differs"),
+        ("bf-tukey-normal-grey", [-4.79, -1.24, 0.01], "differs"),  # all must pass
         ("bf-anova", np.nan, "differs"),
     ],
 )
@@ -49,6 +55,42 @@ def test_a_slip_is_an_erratum_only_if_it_explains_the_printed_value():
     card.compare("uniformity-fisher", [1, 1, 1], slip=[0.63, 0.993, 0.998])
     card.compare("rates", [1, 1, 1], slip=[2, 2, 2])
     assert [row["verdict"] for row in card.show()] == ["erratum", "differs"]
+
+
+def test_a_row_shows_our_values_beside_the_printed_ones():
+    card = Scorecard()
+    card.compare("bf-strong-counts", [[15, 11, 1]] + [[14, 13, 1]] * 19, note="A note.")
+    row = card.rows["bf-strong-counts"]
+    assert (row["printed"], row["computed"]) == ("14, 13, 1", "15, 11, 1")
+    assert row["range"] == "Over seeds: (14 to 15), (11 to 13), 1"
+    assert (row["verdict"], row["note"], row["section"]) == ("reproduced", "A note.", "2")
+    page = BeautifulSoup(card.show()._repr_html_(), "html.parser")
+    cells = {cell.get("data-label"): cell.get_text() for cell in page.select("td")}
+    assert cells["Printed"].strip() == "14, 13, 1" and cells["Ours"].startswith("15, 11, 1")
+
+
+def test_statements_are_judged_both_ways_and_counted():
+    card = Scorecard()
+    card.judge("raft", np.True_, "rank 1")
+    card.judge("duration-ks", False, "p = 0.035")
+    card.judge("saccade-mixture", 0, "no")
+    card.untestable("pcf-size", "No data.")
+    assert [(row["computed"], row["verdict"]) for row in card.show("raft", "dur", "pcf")] == [
+        ("rank 1", "reproduced"),
+        ("p = 0.035", "differs"),
+        ("No data.", "untestable"),
+    ]
+    assert tally(card.show()) == (
+        "Of the paper's 3 claims: 1 reproduced, 2 differ. Of the slides' 1 claims: 1 untestable."
+    )
+
+
+def test_of_several_readings_the_best_counts_and_all_are_shown():
+    card = Scorecard()
+    card.compare_readings("image25-text", {"Far": 0.5, "Close": 0.0012, "Also close": 0.0011})
+    row = card.rows["image25-text"]
+    assert (row["verdict"], row["computed"]) == ("close", "BF = 0.0012")
+    assert row["note"] == "Close. Far: BF = 0.50. Also close: BF = 0.0011."
 
 
 def test_every_printed_value_reproduces_itself():

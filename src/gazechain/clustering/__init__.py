@@ -77,6 +77,8 @@ def label_regions(
     """
     if clustering is kmeans:  # the sweep need not check our own labels
         return _kmeans(points, ks, seed)
+    if not callable(clustering):
+        raise ValueError(f"clustering must be a function (points, ks, seed), not {clustering!r}")
     labels, several = np.zeros((len(ks), len(points)), np.int64), ks[ks > 1]
     if len(several) == 0:
         return labels

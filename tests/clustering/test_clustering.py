@@ -2,18 +2,18 @@
 
 import numpy as np
 import pytest
-from gazechain.kmeans import kmeans
-from gazechain.regions import centres, nearest_centre, nearest_neighbours
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.cluster import hierarchy
-from scipy.spatial.distance import cdist, pdist
-from sklearn.cluster import KMeans
+from scipy.spatial.distance import pdist
+from sklearn.cluster import DBSCAN, KMeans
 from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
 
-from gazechain.clustering import gaussian_mixture, hierarchical
+from gazechain import cross_validate, fit_chain
+from gazechain.clustering import gaussian_mixture, hierarchical, kmeans
+from gazechain.markov.regions import nearest_centre, neighbours_vote, region_centres
 
 KS = np.arange(2, 11)
 
@@ -95,16 +95,70 @@ def test_the_mixture_is_scikit_learns_from_the_same_start(k):
 
 
 def test_assignment_is_scikit_learns():
-    points, at, ks = clumps(2), clumps(3, 200), np.array([2, 5])
-    labels = kmeans(points, ks)
-    by_centre = nearest_centre(ks, points, labels, at)[1]
-    assert (by_centre == NearestCentroid().fit(points, labels[1]).predict(at)).all()
-    assert (by_centre == cdist(at, centres(points, labels[1], 5)).argmin(axis=1)).all()
-    by_vote = nearest_neighbours(ks, points, labels, at, 9)[0]  # two regions cannot tie
-    assert (by_vote == KNeighborsClassifier(9).fit(points, labels[0]).predict(at)).all()
+    points, at = clumps(2), clumps(3, 200)
+    two, five = kmeans(points, [2, 5])
+    by_centre = nearest_centre(region_centres(points, five, 5)[0], at)
+    assert (by_centre == NearestCentroid().fit(points, five).predict(at)).all()
+    by_vote = neighbours_vote(points, two, 2, at, 9)  # two regions cannot tie
+    assert (by_vote == KNeighborsClassifier(9).fit(points, two).predict(at)).all()
 
 
 def test_a_tied_vote_goes_to_the_nearest_voter():
-    points, labels = np.array([[0.0, 0], [10, 0]]), np.array([[0, 1]])
-    at = np.array([[4.0, 0], [6, 0]])
-    assert nearest_neighbours(np.array([2]), points, labels, at, 99).tolist() == [[0, 1]]
+    points, at = np.array([[0.0, 0], [10, 0]]), np.array([[4.0, 0], [6, 0]])
+    assert neighbours_vote(points, np.array([0, 1]), 2, at, 99).tolist() == [0, 1]
+
+
+def test_all_who_are_as_near_as_the_last_voter_vote():
+    points, at = np.array([[1.0, 0], [0, 1], [-1, 0]]), np.zeros((1, 2))
+    assert neighbours_vote(points, np.array([0, 1, 1]), 2, at, 1).tolist() == [1]
+
+
+def by_fcluster(points, ks, seed):
+    tree = hierarchy.linkage(points, "ward")
+    return [hierarchy.fcluster(tree, k, "maxclust") for k in ks]
+
+
+BROKEN = [
+    (by_fcluster, "from 0 to 2 for k = 3, not 3; subtract 1"),
+    (lambda points, ks, seed: [DBSCAN(1).fit_predict(points)], "not -1; .*noise"),
+    (lambda points, ks, seed: kmeans(points, ks)[0], r"a row of \d+ labels.*not \(\d+,\)"),
+    (lambda points, ks, seed: kmeans(points, ks)[1:], r"not \(0, \d+\)"),
+    (lambda points, ks, seed: kmeans(points, ks)[:, 1:], "one per point"),
+    (lambda points, ks, seed: kmeans(points, ks) / 2, "not 0.5"),
+    (lambda points, ks, seed: kmeans(points, ks) * np.nan, "not nan"),
+    (lambda points, ks, seed: [["left"] * len(points)], "not numbers"),
+    (lambda points, ks, seed: None, "must return a row"),
+    ("ward", "must be a function"),
+]
+
+
+@pytest.mark.parametrize(("clustering", "message"), BROKEN)
+def test_labels_that_break_the_contract_are_refused(study, clustering, message):
+    with pytest.raises(ValueError, match=message):
+        cross_validate(study, ks=[3], clustering=clustering)
+    with pytest.raises(ValueError, match=message):
+        fit_chain(study.query("image == 1 and condition == 'a'"), 3, clustering=clustering)
+
+
+def test_a_method_may_return_lists_and_spoil_its_inputs(study):
+    def careless(points, ks, seed):
+        labels = kmeans(points, ks, seed).tolist()
+        points /= 1000
+        ks += 1
+        return labels
+
+    assert cross_validate(study, clustering=careless).equals(cross_validate(study))
+
+
+@pytest.mark.parametrize("method", [kmeans, gaussian_mixture, hierarchical("euclidean", "ward")])
+def test_our_methods_take_lists_and_check_them(method):
+    points = clumps(0, 30)
+    assert (method(points.tolist(), [3.0], np.int32(1)) == method(points, np.array([3]), 1)).all()
+    for bad_points, ks in [([[1, np.nan]], [2]), ([], [2]), ([[1, 2, 3]], [2]), (points, [0])]:
+        with pytest.raises(ValueError, match="must"):
+            method(bad_points, ks)
+
+
+def test_a_tree_too_large_for_memory_is_refused():
+    with pytest.raises(ValueError, match="at most 20,000 fixations on an image, not 50,000"):
+        hierarchical("euclidean", "ward")(clumps(0, 50_000), [2])
