@@ -99,13 +99,12 @@ const Figures = (() => {
 
   /**
    * Clear a panel and draw its axes. An axis has a `range` and a `title`, and may have its own
-   * `ticks` and `format`. Returns the scales `x` and `y`, which stop at the range's ends.
+   * `ticks` and `format`. Returns the scales `x` and `y`, the plot's edges, and `add` to draw with.
    */
   function chart(node, across, up) {
     const { width, height } = node.getBoundingClientRect();
     const [left, right, top, bottom] = [up.room ?? 36, width - 14, 26, height - 38];
-    const scale = ([low, high], from, to) => (value) =>
-      from + ((to - from) * (Math.min(Math.max(value, low), high) - low)) / (high - low);
+    const scale = ([low, high], from, to) => (value) => from + ((to - from) * (value - low)) / (high - low);
     const [x, y] = [scale(across.range, left, right), scale(up.range, bottom, top)];
     const marks = (axis, count) => axis.ticks ?? ticks(...axis.range, count);
     const text = (axis, value) => axis.format?.(value) ?? `${value}`.replace("-", "−");
@@ -142,13 +141,15 @@ const Figures = (() => {
   /**
    * Put a live figure in place of a still one, which stays in the page for print.
    * `build(data)` returns the figure's `parts`, and a `draw` to call whenever its size changes.
+   * The data have a `title` for screen readers, and may have a `hint` and a `caption` of their own.
    */
   function upgrade(name, build) {
     const figure = document.getElementById(name);
-    const { title, hint } = data[name];
+    const { title, hint, caption } = data[name];
     const { parts, draw } = build(data[name]);
     const live = html("div", { class: "live", role: "group", "aria-label": title }, parts);
     if (hint) live.prepend(html("p", { class: "hint" }, html("strong", {}, "Try it. "), hint));
+    if (caption) figure.querySelector(".caption-text").before(html("span", { class: "live-caption" }, caption));
     figure.prepend(live);
     figure.classList.add("upgraded");
     draw();
