@@ -50,23 +50,24 @@ Figures.upgrade("fig-deals", ({ observers, conditions, deals, piles }) => {
     return exponent >= -2 ? (10 ** exponent).toFixed(-exponent) : `10⁻${raised}`;
   }
 
-  function drawPile({ title, edges, bins, tallest, real, level, powers }, node) {
+  function drawPile({ title, edges, bins, real, level, powers }, node) {
+    const heights = edges.map(() => 0);
+    const landed = bins.slice(0, dealt).map((bin) => ({ bin, storey: ++heights[bin] }));
     const { x, y, top, bottom, add } = chart(
       node,
       { range: [edges[0], edges.at(-1)], title, format: powers && powerOfTen },
-      { range: [0, 1.15 * tallest], title: "Random deals" },
+      { range: [0, Math.max(10, 1.15 * Math.max(...heights))], title: "Random deals" },
     );
-    const heights = edges.map(() => 0);
-    const brick = (bin, i) => {
+    const brick = ({ bin, storey }, i) => {
       const kind = `${deals[i + 1].alarm ? "alarm" : "quiet"} ${i + 1 === dealt ? "latest" : ""}`;
       const width = x(edges[bin + 1]) - x(edges[bin]) - 1;
-      return svg("rect", { class: `brick ${kind}`, x: x(edges[bin]), y: y(++heights[bin]), width, height: y(0) - y(1) });
+      return svg("rect", { class: `brick ${kind}`, x: x(edges[bin]), y: y(storey), width, height: y(0) - y(1) });
     };
     const marker = (value, kind, text) => [
       svg("line", { class: `marker ${kind}`, x1: x(value), x2: x(value), y1: top + 8, y2: bottom }),
       svg("text", { class: "title", x: x(value), y: top - 1 }, text),
     ];
-    add(bins.slice(0, dealt).map(brick), marker(real, "", "real"), level ? marker(level, "dashed", "0.05") : []);
+    add(landed.map(brick), marker(real, "", "real"), level ? marker(level, "dashed", "0.05") : []);
   }
 
   function describe({ p, gap, alarm, alarms }) {

@@ -3,8 +3,8 @@ Figures.upgrade("fig-threshold", ({ rows, cuts, start, curve }) => {
   const { html, svg, readout, narration, say, signed, percent, panel, chart, dragOn } = Figures;
 
   const { input, label } = Figures.slider("Threshold", cuts.length - 1, start, draw);
-  const trueRate = readout("Colour passes");
-  const falseRate = readout("Greyscale passes");
+  const trueRate = readout("True positive rate");
+  const falseRate = readout("False positive rate");
   const strip = panel("strip", "Every image's score, cut by the threshold");
   const square = panel("roc", "The ROC curve, with the threshold's point on it");
   const sentence = narration();
@@ -13,7 +13,7 @@ Figures.upgrade("fig-threshold", ({ rows, cuts, start, curve }) => {
     const { x, y, left, top, bottom, add } = chart(
       strip,
       { range: [cuts[0].bits, cuts.at(-1).bits], title: "log₂ Bayes factor" },
-      { range: [rows.length, 0], ticks: [], room: 8, title: "Filled images pass" },
+      { range: [rows.length, 0], ticks: [], room: 8, title: "Filled dots pass" },
     );
     // Each image has a height of its own in its row, so that no dot hides another.
     const row = ({ name, scores }, r) => [
@@ -54,8 +54,8 @@ Figures.upgrade("fig-threshold", ({ rows, cuts, start, curve }) => {
     const cut = cuts[input.valueAsNumber];
     drawScores(cut);
     drawCurve(cut);
-    say(trueRate.value, percent(cut.true));
-    say(falseRate.value, percent(cut.false));
+    say(trueRate.value, cut.rates[0]);
+    say(falseRate.value, cut.rates[1]);
     const [colour, grey] = rows.map(({ scores }, r) => `${cut.passing[r]} of the ${scores.length}`);
     say(
       sentence,

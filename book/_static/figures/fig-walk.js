@@ -22,7 +22,7 @@ Figures.upgrade("fig-walk", ({ walks, colours }) => {
 
   function choose(chosen) {
     walk = chosen;
-    photograph = picture(walk.backdrop, `${walk.name}: the scanpath so far`, walk.points);
+    photograph = picture(walk.backdrop, `${walk.name}: the scanpath so far`, walk.points.map(flip));
     frame.replaceChildren(photograph.box);
     input.max = walk.points.length - 1;
     input.value = 0;
@@ -121,8 +121,8 @@ Figures.upgrade("fig-walk", ({ walks, colours }) => {
     if (t === 0) move = `starts in region ${now}`;
     const winner = walk.bits[t] < 0 ? "the Markov model" : "the null";
     return (
-      `Fixation ${t + 1} ${move}, to which the chain gave a chance of ${percent(walk.chances[t])}. ` +
-      `With the densities, ${winner} predicts this spot better: ${signed(walk.bits[t])} bits, ` +
+      `Fixation ${t + 1} ${move}. The chain gave that a chance of ${percent(walk.chances[t])}. ` +
+      `Counting the densities too, ${winner} predicted this spot better: ${signed(walk.bits[t])} bits, ` +
       `for a total of ${signed(walk.totals[t])}.`
     );
   }
@@ -135,14 +135,15 @@ Figures.upgrade("fig-walk", ({ walks, colours }) => {
     drawBits(t);
     say(total.value, `${signed(walk.totals[t])} bits`);
     say(sentence, describe(t));
+    say(label.firstChild, `Fixation ${t + 1} of ${walk.points.length}`);
     input.ariaValueText = `${t + 1} of ${walk.points.length}`;
     back.ariaDisabled = t === 0;
     next.ariaDisabled = t === walk.points.length - 1;
   }
 
   const parts = [
-    html("div", { class: "controls" }, html("label", {}, "Held out ", choice)),
-    html("div", { class: "controls" }, back, next, label, total.box),
+    html("div", { class: "controls" }, html("label", { class: "menu" }, "Held out ", choice), total.box),
+    html("div", { class: "controls" }, back, next, label),
     html("div", { class: "panels" }, frame, diagram, evidence),
     sentence,
   ];
