@@ -76,7 +76,9 @@ Figures.upgrade("fig-walk", ({ walks, colours }) => {
         i === j
           ? [towards(from, outward(i) - 0.6, 56), towards(to, outward(i) + 0.6, 56)]
           : [towards(from, ahead - 0.3, length / 3), towards(to, ahead + Math.PI + 0.3, length / 3)];
-      return arrow(from, handles, to, chance, i === before && j === now);
+      const drawn = arrow(from, handles, to, chance, i === before && j === now);
+      drawn.dataset.move = `${i + 1} → ${j + 1}`;
+      return drawn;
     }
 
     const moves = walk.transitions.flatMap((row, i) => row.map((chance, j) => move(i, j, chance)));
