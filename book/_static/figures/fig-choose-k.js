@@ -31,7 +31,7 @@ Figures.upgrade("fig-choose-k", ({ backdrop, points, fits, observers, range, col
     const mark = (fit) =>
       scored.includes(fit)
         ? svg("circle", { class: fit === chosen ? "point" : "series", cx: x(fit.k), cy: y(fit.score), r: fit === chosen ? 7 : 3.5 })
-        : svg("text", { x: x(fit.k), y: bottom - 10 }, "out");
+        : svg("text", { x: x(fit.k), y: y(0) + 10 }, "×");
     const line = (kind, scores) => {
       const known = [...scores.keys()].filter((i) => !Number.isNaN(scores[i]));
       return svg("polyline", { class: kind, points: known.map((i) => [x(ks[i]), y(scores[i])]).join(" ") });

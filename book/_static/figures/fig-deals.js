@@ -64,8 +64,8 @@ Figures.upgrade("fig-deals", ({ observers, conditions, deals, piles }) => {
       return svg("rect", { class: `brick ${kind}`, x: x(edges[bin]), y: y(storey), width, height: y(0) - y(1) });
     };
     const marker = (value, kind, text) => [
-      svg("line", { class: `marker ${kind}`, x1: x(value), x2: x(value), y1: top + 8, y2: bottom }),
-      svg("text", { class: "title", x: x(value), y: top - 1 }, text),
+      svg("line", { class: `marker ${kind}`, x1: x(value), x2: x(value), y1: top, y2: bottom }),
+      svg("text", { class: "title", x: x(value), y: top - 7 }, text),
     ];
     add(landed.map(brick), marker(real, "", "real"), level ? marker(level, "dashed", "0.05") : []);
   }

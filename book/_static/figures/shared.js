@@ -112,7 +112,7 @@ const Figures = (() => {
     const parts = [
       svg("text", { class: "start title", x: 0, y: 8 }, up.title),
       svg("text", { class: "title", x: (left + right) / 2, y: height - 8 }, across.title),
-      marks(across, width / 55).map((value) => svg("text", { x: x(value), y: bottom + 13 }, text(across, value))),
+      marks(across, width / 45).map((value) => svg("text", { x: x(value), y: bottom + 13 }, text(across, value))),
       marks(up, height / 45).map((value) => [
         svg("line", { class: "grid", x1: left, x2: right, y1: y(value), y2: y(value) }),
         svg("text", { class: "end", x: left - 6, y: y(value) }, text(up, value)),
