@@ -3,7 +3,6 @@ root: book/index
 parts:
   - caption: The paper
     chapters:
-      - file: book/scorecard
       - file: book/paper/1-introduction
       - file: book/paper/primer
       - file: book/paper/by-hand
@@ -15,6 +14,7 @@ parts:
       - file: book/paper/2-4-best-and-worst
       - file: book/paper/3-continuous-time
       - file: book/paper/4-summary
+      - file: book/scorecard
   - caption: Beyond the paper
     chapters:
       - file: book/beyond/bayes-factor
@@ -36,6 +36,7 @@ parts:
       - file: book/reference/running
       - file: book/reference/command
       - file: book/reference/api
+      - file: book/reference/helpers
       - file: book/reference/datasets
       - file: book/reference/performance
       - file: book/reference/instructors

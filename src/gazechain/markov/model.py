@@ -124,7 +124,7 @@ def score(
 
 
 class Chain(Model):
-    """The paper's model of one image: k regions, their densities and the moves between them."""
+    """The paper's ``Model`` of one image: k regions, their densities and the moves among them."""
 
     k: int  #: the number of regions
     states: np.ndarray  #: the region of each fixation in ``paths``
