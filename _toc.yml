@@ -13,6 +13,7 @@ parts:
       - file: book/paper/2-3-transitions
       - file: book/paper/2-4-best-and-worst
       - file: book/paper/3-continuous-time
+      - file: book/paper/3-1-generator
       - file: book/paper/4-summary
       - file: book/scorecard
   - caption: Beyond the paper
