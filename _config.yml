@@ -33,8 +33,6 @@ sphinx:
     language: en
     nb_custom_formats:
       .md: [gazebook.pages.read_page, {}]
-    nb_code_prompt_show: Show the code
-    nb_code_prompt_hide: Hide the code
     exercise_style: solution_follow_exercise
     numfig_format: {figure: Figure %s}
     bibtex_reference_style: round
@@ -49,6 +47,7 @@ sphinx:
     html_theme_options:
       use_fullscreen_button: false
       navigation_with_keys: false
-    mathjax_path: tex-svg-full.js
+    mathjax_path: mathjax/tex-chtml.js
     mathjax3_config:
       options: {enableMenu: false}
+      chtml: {matchFontHeight: false, scale: 1.1}

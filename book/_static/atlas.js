@@ -1,12 +1,17 @@
-// The atlas: draws ATLAS (written by the build from the atlas chapter) into #atlas.
+// The atlas: draws ATLAS, which the build writes from the atlas chapter, into #atlas.
+// The page's address holds the whole view. A control changes the view, and `show` draws it.
 (() => {
-  const folder = new URL("atlas/", document.currentScript.src);
-  const conditions = Object.keys(ATLAS.palette);
-  const images = [...new Set(ATLAS.entries.map((entry) => entry.image))];
-  const find = (image, condition) =>
+  const FOLDER = new URL("atlas/", document.currentScript.src);
+  const CONDITIONS = Object.keys(ATLAS.palette);
+  const IMAGES = [...new Set(ATLAS.entries.map((entry) => entry.image))];
+  const LAYERS = ["Fixations", "Regions", "Transitions"];
+  const LEAST_PROBABILITY = 0.1; // of a move that gets an arrow
+
+  const entryOf = (image, condition) =>
     ATLAS.entries.find((entry) => entry.image === image && entry.condition === condition);
   const signed = (value) => (Math.round(10 * value) / 10).toFixed(1).replace("-", "−");
-  const colour = (state) => ATLAS.colours[state % ATLAS.colours.length];
+  const regionColour = (region) => ATLAS.colours[region % ATLAS.colours.length];
+  const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
   function fill(node, attributes, children) {
     for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
@@ -17,198 +22,361 @@
     fill(document.createElement(tag), attributes, children);
   const svg = (tag, attributes, ...children) =>
     fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
-  const options = (pairs) => pairs.map(([value, text]) => html("option", { value }, text));
+  const option = (value, text = value) => html("option", { value }, text);
 
-  // The data have y upwards and SVG has it downwards.
+  // ---- The view, and its address: #image-52&sort=normal&grayscale=g5&hide=Regions ----
+
+  const isAtlasAddress = () => location.hash.startsWith("#image-");
+
+  // Whatever the address lacks or gets wrong takes its default.
+  function viewFromAddress() {
+    const fields = new URLSearchParams(location.hash.replace("#image-", "image="));
+    const oneOf = (choices, value) => (choices.includes(value) ? value : "");
+    const observer = (condition) => oneOf(observersOf(condition), fields.get(condition));
+    return {
+      image: oneOf(IMAGES, Number(fields.get("image"))) || ATLAS.first,
+      sort: oneOf(CONDITIONS, fields.get("sort")),
+      large: oneOf(CONDITIONS, fields.get("large")),
+      hide: LAYERS.filter((layer) => fields.getAll("hide").includes(layer)),
+      ...Object.fromEntries(CONDITIONS.map((condition) => [condition, observer(condition)])),
+    };
+  }
+
+  function addressOf({ image, hide, ...choices }) {
+    const chosen = Object.entries(choices).filter(([, value]) => value);
+    const fields = new URLSearchParams([...chosen, ...hide.map((layer) => ["hide", layer])]);
+    return [`#image-${image}`, `${fields}`].filter(Boolean).join("&");
+  }
+
+  function observersOf(condition) {
+    const names = new Set(IMAGES.flatMap((image) => entryOf(image, condition).observers));
+    return [...names].sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
+  }
+
+  function imagesInOrder() {
+    const key = (image) => (view.sort ? entryOf(image, view.sort).score : image);
+    return [...IMAGES].sort((a, b) => key(a) - key(b));
+  }
+
+  // ---- A photograph, and what is drawn over it ----
+
+  // The data have y upwards, and SVG has it downwards.
   const flip = ([x, y]) => [x, -y];
-  const disc = ([x, y], r, fill, text) =>
-    svg("g", {}, svg("circle", { cx: x, cy: y, r, fill }), svg("text", { x, y }, text));
 
-  function arrow([x0, y0], [x1, y1], probability) {
-    const [mx, my] = [(x0 + x1) / 2 + (y1 - y0) / 5, (y0 + y1) / 2 - (x1 - x0) / 5];
-    const length = Math.hypot(x1 - mx, y1 - my);
-    const [ux, uy] = [(x1 - mx) / length, (y1 - my) / length];
-    const at = (back, side) => [x1 - ux * back - uy * side, y1 - uy * back + ux * side];
-    const d = `M${x0},${y0} Q${mx},${my} ${at(52, 0)}`;
-    const width = 3 + 22 * probability;
-    return svg(
-      "g",
-      { class: "move" },
-      svg("path", { d, stroke: "black", "stroke-width": width + 4 }),
-      svg("path", { d, stroke: "white", "stroke-width": width }),
-      svg("polygon", { points: [at(28, 0), at(56, 16), at(56, -16)].join(" ") }),
+  function photographFrame(entry) {
+    const [left, right, bottom, top] = entry.window;
+    return { x: left, y: -top, width: right - left, height: top - bottom };
+  }
+
+  // The smallest frame that holds the photograph and, with a margin, all these points.
+  function frameAround(photograph, points) {
+    const margin = 50;
+    const xs = points.flatMap(([x]) => [x - margin, x + margin]);
+    const ys = points.flatMap(([, y]) => [y - margin, y + margin]);
+    const [x, y] = [Math.min(photograph.x, ...xs), Math.min(photograph.y, ...ys)];
+    const width = Math.max(photograph.x + photograph.width, ...xs) - x;
+    const height = Math.max(photograph.y + photograph.height, ...ys) - y;
+    return { x, y, width, height };
+  }
+
+  const keepInside = ([x, y], frame, margin) => [
+    clamp(x, frame.x + margin, frame.x + frame.width - margin),
+    clamp(y, frame.y + margin, frame.y + frame.height - margin),
+  ];
+
+  // The chosen observer's fixations, in order, or else everyone's.
+  function fixationsOf(entry, observer) {
+    return entry.points
+      .map((point, i) => ({
+        at: flip(point),
+        colour: regionColour(entry.states[i]),
+        observer: entry.observers[entry.paths[i]],
+        isOutside: entry.outside.includes(i),
+      }))
+      .filter((fixation) => !observer || fixation.observer === observer);
+  }
+
+  function numberedDisc([x, y], radius, colour, number) {
+    const disc = svg("circle", { cx: x, cy: y, r: radius, fill: colour });
+    return svg("g", {}, disc, svg("text", { x, y, "font-size": 1.25 * radius }, number));
+  }
+
+  // White on black shows on any photograph.
+  const outlinedLine = (d, width) => [
+    svg("path", { d, fill: "none", stroke: "black", "stroke-width": width + 4 }),
+    svg("path", { d, fill: "none", stroke: "white", "stroke-width": width }),
+  ];
+
+  function arrow([x0, y0], [x1, y1], width) {
+    const bend = [(x0 + x1) / 2 + (y1 - y0) / 5, (y0 + y1) / 2 - (x1 - x0) / 5];
+    const angle = Math.atan2(y1 - bend[1], x1 - bend[0]);
+    const nearEnd = (back, aside) => [
+      x1 - back * Math.cos(angle) - aside * Math.sin(angle),
+      y1 - back * Math.sin(angle) + aside * Math.cos(angle),
+    ];
+    const shaft = outlinedLine(`M${x0},${y0} Q${bend} ${nearEnd(62, 0)}`, width);
+    const corners = [nearEnd(36, 0), nearEnd(68, 19), nearEnd(68, -19)];
+    return [...shaft, svg("polygon", { points: corners.join(" ") })];
+  }
+
+  const loop = ([x, y], width) => outlinedLine(`M${x - 18},${y - 24} a30,30 0 1 1 36,0`, width);
+
+  function drawMoves(entry, centres) {
+    return entry.transitions.flatMap((row, from) =>
+      row.flatMap((probability, to) => {
+        if (probability < LEAST_PROBABILITY) return [];
+        const width = 3 + 22 * probability;
+        const shape =
+          from === to ? loop(centres[from], width) : arrow(centres[from], centres[to], width);
+        return svg("g", { class: "move" }, ...shape);
+      }),
     );
   }
 
-  function picture(entry, path) {
-    const [x0, x1, y0, y1] = entry.window;
-    const frame = { x: x0, y: -y1, width: x1 - x0, height: y1 - y0 };
-    const [points, centres] = [entry.points.map(flip), entry.centres.map(flip)];
-    const href = new URL(entry.picture, folder);
-    const parts = [
-      svg("image", { ...frame, href, preserveAspectRatio: "none" }),
-      svg("text", { class: "label", x: x0 + 12, y: -y0 - 22 }, entry.label),
-    ];
-    if (layers.Regions.checked) {
-      const outline = (hull) => hull.map(flip).join(" ");
-      parts.push(...entry.hulls.map((h) => svg("polygon", { class: "region", points: outline(h) })));
+  function drawDots(fixations, frame) {
+    const marks = fixations.map(({ at, colour, isOutside }) => {
+      if (!isOutside) return svg("circle", { cx: at[0], cy: at[1], r: 10, fill: colour });
+      const [x, y] = keepInside(at, frame, 14);
+      return svg("rect", { x: x - 13, y: y - 13, width: 26, height: 26, fill: colour });
+    });
+    return svg("g", { class: "fixations" }, ...marks);
+  }
+
+  function drawScanpath(fixations, frame) {
+    const radius = Math.max(frame.width, frame.height) / 36;
+    const line = outlinedLine(`M${fixations.map(({ at }) => at).join(" L")}`, 4);
+    const discs = fixations.map(({ at, colour }, i) => numberedDisc(at, radius, colour, i + 1));
+    return svg("g", { class: "scanpath" }, ...line, ...discs);
+  }
+
+  function drawPicture(entry, observer) {
+    const shows = (layer) => !view.hide.includes(layer);
+    const fixations = fixationsOf(entry, observer);
+    const photograph = photographFrame(entry);
+    const frame = observer ? frameAround(photograph, fixations.map(({ at }) => at)) : photograph;
+    const centres = entry.centres.map((centre) => keepInside(flip(centre), frame, 36));
+
+    const href = new URL(entry.picture, FOLDER);
+    const corner = { x: photograph.x + 12, y: photograph.y + photograph.height - 24 };
+    const parts = [svg("image", { ...photograph, href, preserveAspectRatio: "none" })];
+    if (shows("Regions")) {
+      const outlines = entry.hulls.map((hull) => hull.map(flip).join(" "));
+      parts.push(...outlines.map((points) => svg("polygon", { class: "region", points })));
     }
-    if (path !== null) {
-      const own = [...points.keys()].filter((i) => entry.paths[i] === path);
-      const line = { points: own.map((i) => points[i]).join(" "), fill: "none" };
-      parts.push(
-        svg("polyline", { ...line, class: "scanpath", stroke: "black", "stroke-width": 7 }),
-        svg("polyline", { ...line, stroke: "white", "stroke-width": 3 }),
-        ...own.map((i, n) => disc(points[i], 22, colour(entry.states[i]), n + 1)),
-      );
-    } else {
-      if (layers.Fixations.checked) {
-        const dot = ([cx, cy], i) => svg("circle", { cx, cy, r: 8, fill: colour(entry.states[i]) });
-        parts.push(svg("g", { class: "fixations" }, ...points.map(dot)));
-      }
-      if (layers.Transitions.checked) {
-        entry.transitions.forEach((row, i) =>
-          row.forEach((p, j) => i !== j && p >= 0.1 && parts.push(arrow(centres[i], centres[j], p))),
-        );
-        parts.push(...centres.map((centre, s) => disc(centre, 26, colour(s), s + 1)));
-      }
+    if (shows("Fixations") && !observer) parts.push(drawDots(fixations, frame));
+    if (shows("Transitions")) {
+      parts.push(svg("g", { class: observer ? "faint" : "" }, ...drawMoves(entry, centres)));
     }
-    const what = path === null ? `${centres.length} regions` : `${entry.observers[path]}'s scanpath`;
-    const label = `Image ${entry.image}, ${entry.condition}, with ${what}`;
-    const viewBox = Object.values(frame).join(" ");
+    if (shows("Transitions") && !observer) {
+      parts.push(...centres.map((at, i) => numberedDisc(at, 34, regionColour(i), i + 1)));
+    }
+    if (shows("Fixations") && observer && fixations.length) {
+      parts.push(drawScanpath(fixations, frame));
+    }
+    parts.push(svg("text", { class: "label", ...corner }, entry.label));
+
+    const subject = observer ? `${observer}'s scanpath` : `${centres.length} regions`;
+    const label = `Image ${entry.image}, ${entry.condition}, with ${subject}`;
+    const viewBox = [frame.x, frame.y, frame.width, frame.height].join(" ");
     return svg("svg", { viewBox, class: "picture", role: "img", "aria-label": label }, ...parts);
   }
 
-  function chart(entry) {
-    // One scale for the three conditions. Very poor fits are drawn as arrows at the top.
-    const all = conditions.flatMap((c) => find(entry.image, c).byK.map(([, value]) => value));
-    const worst = Math.max(...conditions.map((c) => find(entry.image, c).score));
-    const low = Math.min(-5, Math.floor(Math.min(...all) / 5) * 5);
-    const high = Math.max(10, Math.ceil(worst / 5) * 5);
-    const x = (k) => 22 + 21 * k;
-    const y = (value) => 26 + (104 * (high - Math.min(value, high))) / (high - low);
-    const stroke = ATLAS.palette[entry.condition];
-    const label = entry.byK.map(([k, value]) => `${signed(value)} at k = ${k}`).join(", ");
+  function describeFixations(entry, observer) {
+    const fixations = fixationsOf(entry, observer);
+    if (!fixations.length) return `${observer} has no scanpath on this image.`;
+    const count = `${fixations.length} ${fixations.length === 1 ? "fixation" : "fixations"}`;
+    const outside = fixations.filter(({ isOutside }) => isOutside).length;
+    if (!outside) return `${count}.`;
+    return `${count}, ${outside} outside the photograph${observer ? "" : " (squares at its edge)"}.`;
+  }
+
+  function describeScore({ score, centres }) {
+    const best = `${signed(score)} bits at k\u00a0=\u00a0${centres.length}`;
+    return score < 0 ? best : `${best}: no k beats the null`;
+  }
+
+  // ---- The score against k, for the three conditions on one scale ----
+
+  const DASHES = ["none", "6 3", "2 3"];
+
+  function drawChart(entries) {
+    const scores = entries.map((entry) => entry.score);
+    const low = Math.min(-5, 5 * Math.floor(Math.min(...scores) / 5));
+    const high = Math.max(10, 5 * Math.ceil(Math.max(...scores) / 5));
+    const x = (k) => 48 + 35 * (k - 2);
+    const y = (score) => 52 + (125 * (high - Math.min(score, high))) / (high - low);
+
+    const levels = [low, 0, high].flatMap((score) => [
+      svg("path", { d: `M36,${y(score)} H336`, stroke: score === 0 ? "#555" : "#ddd" }),
+      svg("text", { x: 18, y: y(score) }, `${score}`.replace("-", "−")),
+    ]);
+    const ticks = ATLAS.ks.map((k) => svg("text", { x: x(k), y: 192, class: "k" }, k));
+
+    const curves = entries.flatMap((entry, i) => {
+      const colour = ATLAS.palette[entry.condition];
+      const pen = { stroke: colour, "stroke-width": 1.6, "stroke-dasharray": DASHES[i] };
+      const points = entry.byK.map(([k, score]) => [x(k), y(score)]).join(" ");
+      const marks = entry.byK.map(([k, score]) => {
+        const r = k === entry.centres.length ? 5.5 : 2.2;
+        return score > high
+          ? svg("path", { d: `M${x(k)},${y(high) - 6} l4,8 h-8 z`, fill: colour })
+          : svg("circle", { cx: x(k), cy: y(score), r, fill: colour });
+      });
+      return [
+        svg("path", { d: `M${36 + 100 * i},32 h22`, ...pen }),
+        svg("text", { x: 62 + 100 * i, y: 32, class: "start" }, entry.condition),
+        svg("polyline", { points, fill: "none", ...pen }),
+        ...marks,
+      ];
+    });
+
+    const inWords = ({ condition, byK }) =>
+      `${condition}: ${byK.map(([k, score]) => `${signed(score)} at k = ${k}`).join(", ")}`;
+    const label = `Scores. ${entries.map(inWords).join(". ")}`;
     return svg(
       "svg",
-      { viewBox: "0 0 244 168", class: "chart", role: "img", "aria-label": `Scores: ${label}` },
-      svg("text", { x: 130, y: 11 }, "log₂ Bayes factor"),
-      svg("text", { x: 137, y: 160 }, "k"),
-      ...[low, 0, high].flatMap((value) => [
-        svg("line", { x1: 34, x2: 238, y1: y(value), y2: y(value), stroke: value ? "#ddd" : "#888" }),
-        svg("text", { x: 17, y: y(value) }, `${value}`.replace("-", "−")),
-      ]),
-      ...Array.from({ length: 10 }, (_, i) => svg("text", { x: x(i + 1), y: 144 }, i + 1)),
-      svg("polyline", { points: entry.byK.map(([k, v]) => [x(k), y(v)]).join(" "), stroke, fill: "none" }),
-      ...entry.byK.map(([k, value]) =>
-        value > high
-          ? svg("path", { d: `M${x(k)},${y(high) - 6} l4,8 h-8 z`, fill: stroke })
-          : svg("circle", { cx: x(k), cy: y(value), r: k === entry.centres.length ? 5 : 2.5, fill: stroke }),
-      ),
+      { viewBox: "0 0 346 220", class: "chart", role: "img", "aria-label": label },
+      svg("text", { x: 186, y: 13 }, "Score in bits (lower is better)"),
+      svg("text", { x: 186, y: 208 }, "Number of regions, k"),
+      ...levels,
+      ...ticks,
+      ...curves,
+      svg("text", { x: 336, y: y(0) + 10, class: "null" }, "the null (k = 1)"),
     );
   }
 
-  const sort = html(
-    "select",
-    { id: "atlas-sort" },
-    ...options([["", "image number"], ...conditions.map((c) => [c, `score, ${c}`])]),
+  // ---- The controls, which are made once so that they keep the keyboard's focus ----
+
+  function menu(id, options, onChoice) {
+    const select = html("select", { id: `atlas-${id}` }, ...options);
+    select.addEventListener("change", () => onChoice(select.value));
+    return select;
+  }
+
+  function button(attributes, text, onPress) {
+    const node = html("button", { type: "button", ...attributes }, text);
+    node.addEventListener("click", onPress);
+    return node;
+  }
+
+  function step(by) {
+    const order = imagesInOrder();
+    change({ image: order.at((order.indexOf(view.image) + by) % order.length) });
+  }
+
+  function makePanel(condition) {
+    const observers = [option("", "all"), ...observersOf(condition).map((name) => option(name))];
+    const toggleLarge = () => change({ large: view.large === condition ? "" : condition });
+    const panel = {
+      condition,
+      title: html("p", { class: "title", style: `--condition: ${ATLAS.palette[condition]}` }),
+      zoom: button({ class: "zoom", title: "Enlarge" }, "", toggleLarge),
+      score: html("p", { class: "score" }),
+      observer: menu(condition, observers, (name) => change({ [condition]: name })),
+      note: html("p", { class: "note", "aria-live": "polite" }),
+    };
+    const choice = html("label", {}, "Observer ", panel.observer);
+    const parts = [panel.title, panel.zoom, panel.score, choice, panel.note];
+    return { ...panel, node: html("div", { class: "panel" }, ...parts) };
+  }
+
+  const orders = CONDITIONS.map((condition) => option(condition, `score, ${condition}`));
+  const sortMenu = menu("sort", [option("", "image number"), ...orders], (sort) => change({ sort }));
+  const imageMenu = menu("image", [], (image) => change({ image: Number(image) }));
+  const layerBoxes = LAYERS.map((value) => html("input", { type: "checkbox", value }));
+  for (const box of layerBoxes) {
+    const unticked = () => layerBoxes.filter(({ checked }) => !checked).map(({ value }) => value);
+    box.addEventListener("change", () => change({ hide: unticked() }));
+  }
+
+  const panels = CONDITIONS.map(makePanel);
+  const large = html("div", { class: "large" });
+  const chart = html("div", {});
+  const chartKey = html(
+    "p",
+    { class: "note" },
+    "A large dot marks the best k, and a triangle a score above the scale. The choice starts at " +
+      "k = 2, because k = 1 is the null model itself, which scores 0 by definition.",
   );
-  const pick = html("select", { id: "atlas-image" });
-  const steps = ["Previous", "Next"].map((text) => html("button", { type: "button" }, text));
-  const layers = Object.fromEntries(
-    ["Fixations", "Regions", "Transitions"].map((name) => [
-      name,
-      html("input", { type: "checkbox", checked: "" }),
-    ]),
-  );
-  const panels = conditions.map((condition) => ({
-    condition,
-    title: html("p", { class: "title", "aria-live": "polite" }),
-    view: html("div", {}),
-    plot: html("div", {}),
-    observer: html("select", { id: `atlas-${condition}` }),
-  }));
+  const galleryKey = html("p", { class: "gallery-key" });
   const gallery = html("nav", { class: "gallery", "aria-label": "All photographs" });
   const atlas = fill(document.getElementById("atlas"), {}, [
     html(
       "div",
       { class: "controls" },
-      html("label", {}, "Sort by ", sort),
-      html("label", {}, "Image ", pick),
-      ...steps,
+      html("label", {}, "Sort by ", sortMenu),
+      html("label", {}, "Image ", imageMenu),
+      button({}, "Previous", () => step(-1)),
+      button({}, "Next", () => step(1)),
+      ...layerBoxes.map((box) => html("label", {}, box, ` ${box.value}`)),
     ),
-    html(
-      "div",
-      { class: "controls" },
-      ...Object.entries(layers).map(([name, box]) => html("label", {}, box, ` ${name}`)),
-    ),
-    ...panels.map(({ title, view, plot, observer }) =>
-      html("div", { class: "panel" }, view, html("div", {}, title, plot, html("label", {}, "Observer ", observer))),
-    ),
+    html("div", { class: "panels" }, ...panels.map((panel) => panel.node)),
+    large,
+    html("div", { class: "by-k" }, chart, chartKey),
+    galleryKey,
     gallery,
   ]);
 
-  let current = images[0];
+  // ---- Drawing the view ----
 
-  function draw() {
-    for (const { condition, title, view, plot, observer } of panels) {
-      const entry = find(current, condition);
-      const score = `${signed(entry.score)} bits at k = ${entry.centres.length}`;
-      title.replaceChildren(html("strong", {}, `Image ${current}, ${condition}`), html("br", {}), score);
-      view.replaceChildren(picture(entry, observer.value === "" ? null : Number(observer.value)));
-      plot.replaceChildren(chart(entry));
-    }
+  function showPanel({ condition, title, zoom, score, observer, note }) {
+    const entry = entryOf(view.image, condition);
+    title.textContent = `Image ${view.image}, ${condition}`;
+    zoom.replaceChildren(drawPicture(entry, view[condition]));
+    zoom.ariaPressed = view.large === condition;
+    score.textContent = describeScore(entry);
+    observer.value = view[condition];
+    note.textContent = describeFixations(entry, view[condition]);
   }
 
-  function open(image) {
-    current = pick.value = image;
-    for (const { condition, observer } of panels) {
-      const names = [...find(image, condition).observers.entries()];
-      names.sort((a, b) => a[1].localeCompare(b[1], "en", { numeric: true }));
-      observer.replaceChildren(...options([["", "all"], ...names]));
-    }
-    draw();
+  function showGallery() {
+    const condition = view.sort || CONDITIONS[0];
+    galleryKey.textContent =
+      `Each image with its best score in the ${condition} condition. ` +
+      "Lower scores favour the Markov model.";
+    const links = imagesInOrder().map((image) => {
+      const { picture, score } = entryOf(image, condition);
+      return html(
+        "a",
+        { href: addressOf({ ...view, image }), "aria-current": image === view.image },
+        html("img", { loading: "lazy", alt: "", src: new URL(picture, FOLDER) }),
+        html("span", {}, `Image ${image}`),
+        html("span", { class: "score" }, `${signed(score)} bits`),
+      );
+    });
+    gallery.replaceChildren(...links);
   }
 
-  function arrange() {
-    const condition = sort.value || conditions[0];
-    images.sort((a, b) => (sort.value ? find(a, condition).score - find(b, condition).score : a - b));
-    pick.replaceChildren(...options(images.map((image) => [image, image])));
-    gallery.replaceChildren(
-      ...images.map((image) => {
-        const { picture, score } = find(image, condition);
-        const thumbnail = html("img", { loading: "lazy", alt: "", src: new URL(picture, folder) });
-        return html("a", { href: `#image-${image}` }, thumbnail, `${image}: ${signed(score)}`);
-      }),
+  function show() {
+    sortMenu.value = view.sort;
+    imageMenu.replaceChildren(...imagesInOrder().map((image) => option(image)));
+    imageMenu.value = view.image;
+    for (const box of layerBoxes) box.checked = !view.hide.includes(box.value);
+    panels.forEach(showPanel);
+    large.replaceChildren(
+      view.large && drawPicture(entryOf(view.image, view.large), view[view.large]),
     );
+    chart.replaceChildren(drawChart(CONDITIONS.map((name) => entryOf(view.image, name))));
+    showGallery();
   }
 
-  function go(image) {
-    history.replaceState(null, "", `#image-${image}`);
-    open(image);
+  function change(choices) {
+    view = { ...view, ...choices };
+    history.replaceState(null, "", addressOf(view));
+    show();
+    if (choices.large) large.scrollIntoView({ block: "nearest" });
   }
 
-  function follow() {
-    const linked = Number(location.hash.match(/^#image-(\d+)$/)?.[1]);
-    open(images.includes(linked) ? linked : current);
-    if (images.includes(linked)) {
-      atlas.scrollIntoView();
-      pick.focus({ preventScroll: true });
-    }
+  function followAddress() {
+    if (!isAtlasAddress()) return;
+    view = viewFromAddress();
+    show();
+    atlas.scrollIntoView();
+    imageMenu.focus({ preventScroll: true });
   }
 
-  sort.onchange = () => {
-    arrange();
-    go(images[0]);
-  };
-  pick.onchange = () => go(Number(pick.value));
-  steps.forEach((button, forward) => {
-    button.onclick = () => go(images.at((images.indexOf(current) + (forward ? 1 : -1)) % images.length));
-  });
-  for (const control of [...Object.values(layers), ...panels.map((p) => p.observer)]) {
-    control.onchange = draw;
-  }
-  addEventListener("hashchange", follow);
-  arrange();
-  follow();
+  let view = viewFromAddress();
+  show();
+  followAddress();
+  addEventListener("hashchange", followAddress);
 })();

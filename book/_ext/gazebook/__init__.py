@@ -6,8 +6,10 @@ chapters      turns a page into steps to run, and puts their outputs back
 inputs        says what a result depends on
 execution     runs the steps in kernels, with `probe` inside each
 pages         hands the filled pages to Sphinx
+numbering     numbers figures and exercises by chapter
 source_links  makes the package's source pages, and the {source} role
 figures       hands the chapters' numbers to the figures that a reader can play with
+theme         finishes each page's HTML, with `folds` and `search`
 extras        writes the rest of the site, with `notebooks` and `atlas`
 """
 
@@ -30,6 +32,6 @@ class RoundCitations(AuthorYearReferenceStyle):
 
 def setup(app: Sphinx) -> dict:
     register_plugin("sphinxcontrib.bibtex.style.referencing", "round", RoundCitations)
-    for part in ("pages", "source_links", "figures", "extras"):
+    for part in ("pages", "numbering", "source_links", "figures", "theme", "extras"):
         app.setup_extension(f"gazebook.{part}")
     return {"parallel_read_safe": False}

@@ -3,7 +3,6 @@
 import csv
 import json
 import shutil
-from importlib.util import find_spec
 from pathlib import Path
 
 import nbformat
@@ -20,12 +19,9 @@ SPHINX_PAGES = ["index", "genindex", "py-modindex", "search", "_modules/index"]
 
 
 def decorate_page(app: Sphinx, name: str, template: str, context: dict, doctree: object) -> None:
-    """Give a page the scripts and buttons that it needs, and no others."""
-    for files in (context["script_files"], context["css_files"]):  # thebe is never used
-        files[:] = [
-            file for file in files if "thebe" not in f"{file.filename}{file.attributes}".lower()
-        ]
+    """Give a page the scripts and buttons of its own."""
     if name == ATLAS:
+        app.add_css_file("atlas.css", priority=900)
         app.add_js_file("atlas/data.js", loading_method="defer")
         app.add_js_file("atlas.js", loading_method="defer")
     if BOOK.runs_alone(name):
@@ -86,8 +82,6 @@ def write_extras(app: Sphinx, error: Exception | None) -> None:
             fingerprint=app.env.page_digests[ATLAS],
             record=kept / "atlas-version",
         )
-    mathjax = Path(find_spec("sphinx-mathjax-offline").origin).parent
-    shutil.copy(mathjax / "static/mathjax/tex-svg-full.js", site / "_static")
     remove_leftovers(app, site)
 
 

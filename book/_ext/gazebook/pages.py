@@ -116,9 +116,6 @@ def read_page(text: str) -> NotebookNode:
     page.metadata.pop("answers", None)
     page.metadata.pop("interactive", None)
     page.metadata["language_info"] = {"name": "python", "pygments_lexer": "ipython3"}
-    for cell in page.cells:
-        if "hide-cell" in cell.metadata.get("tags", []):
-            cell.metadata["mystnb"] = {"code_prompt_show": "Show the checks of these conclusions"}
     return page
 
 
