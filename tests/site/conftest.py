@@ -30,6 +30,12 @@ def browser():
 
 
 @pytest.fixture
+def on_real_data(site):
+    if (site / "data-source.txt").read_text() != "real\n":
+        pytest.skip("the book was built on simulated data")
+
+
+@pytest.fixture
 def visit(browser, address):
     """Open a page. Afterwards, fail on any console error, failed request or other host."""
     problems, contexts = [], []
@@ -47,7 +53,7 @@ def visit(browser, address):
         page.on("pageerror", lambda error: problems.append(str(error)))
         page.on("response", lambda r: r.status >= 400 and problems.append(r.url))
         page.goto(f"{address}/{name}")
-        page.evaluate("async () => { await window.MathJax?.startup?.promise }")
+        page.wait_for_selector("html[data-settled]", state="attached")  # book.js says when
         return page
 
     yield visit

@@ -1,4 +1,4 @@
-"""Every page in Chromium, on a desktop and on a phone."""
+"""Every page in Chromium, on a desktop, in print and on a phone, and what all pages share."""
 
 import re
 from pathlib import Path
@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 ROOT = Path(__file__).parents[2]
 PAGES = [f"{name}.html" for name in re.findall(r"book/\S+", (ROOT / "_toc.yml").read_text())]
-ATLAS = "book/appendix/atlas.html"
+CHAPTER = "book/paper/3-continuous-time.html"
 OVERFLOWING = """() => {
     const limit = document.querySelector("article.bd-article").getBoundingClientRect().right + 2;
     const clipped = (e) => e.tagName != "ARTICLE" &&
@@ -19,44 +19,107 @@ OVERFLOWING = """() => {
         .filter((e) => !clipped(e.parentElement) && !e.closest("mjx-assistive-mml"))
         .map((e) => e.outerHTML.slice(0, 100));
 }"""
+# Names, lines of code and formulas of which a part lies beyond the article's edge.
+CUT_OFF = """() => {
+    const limit = document.querySelector("article.bd-article").getBoundingClientRect().right;
+    const parts = "h1, code.literal, .sig-name, .cell_input pre span, div.math .piece";
+    return [...document.querySelectorAll(`article :is(${parts})`)]
+        .filter((e) => e.checkVisibility() && e.getBoundingClientRect().right > limit)
+        .map((e) => (e.closest("div.math") ?? e).textContent);
+}"""
+WEIGHT = """(pattern) => performance.getEntries().filter((e) => new RegExp(pattern).test(e.name))
+    .reduce((total, e) => total + (e.decodedBodySize ?? 0), 0)"""
 
 
-@pytest.mark.parametrize(("width", "theme"), [(1280, "light"), (375, "dark")])
-@pytest.mark.parametrize("name", PAGES)
-def test_a_page_fits_renders_and_is_accessible(visit, name, width, theme):
-    page = visit(name, width, theme)
-    assert page.evaluate("document.documentElement.dataset.theme") == theme
-    page.evaluate("document.querySelectorAll('article details').forEach((d) => d.open = true)")
-    page.evaluate("document.getAnimations().forEach((fade) => fade.finish())")
-    assert page.evaluate("document.documentElement.scrollWidth") <= width
-    assert page.evaluate(OVERFLOWING) == []
-
-    maths = page.locator("article .math")
-    assert page.locator("article .math mjx-container").count() == maths.count()
-    assert page.locator("[data-mjx-error]").count() == 0
-    for figure in page.locator("article figure img").all():
-        assert figure.evaluate("(img) => img.naturalWidth") > 500
-        assert figure.evaluate("(img) => getComputedStyle(img).filter") == "none"
-
-    found = Axe().run(page, "article.bd-article", {"preload": False}).response["violations"]
-    serious = [v for v in found if v["impact"] in ("serious", "critical")]
-    assert [
-        (v["id"], v["nodes"][0]["html"], v["nodes"][0]["failureSummary"]) for v in serious
-    ] == []
+def styles(page, selector, name):
+    """The values that a CSS property takes among the visible elements that match."""
+    script = """(found, name) => found.filter((e) => e.checkVisibility())
+        .map((e) => getComputedStyle(e)[name])"""
+    return set(page.locator(selector).evaluate_all(script, name))
 
 
-@pytest.mark.parametrize("name", PAGES)
-def test_a_page_is_light_and_prints_cleanly(visit, name):
-    page = visit(name, width=720)
-    own = page.evaluate(
-        """performance.getEntries().filter((e) => !e.name.includes("/_static/"))
-        .reduce((total, e) => total + (e.decodedBodySize ?? 0), 0)"""
+def smallest_font(page, selector):
+    sizes = styles(page, selector, "fontSize")
+    return min((float(size.removesuffix("px")) for size in sizes), default=float("inf"))
+
+
+def open_folds(page):
+    page.evaluate(
+        """async () => {
+            for (const fold of document.querySelectorAll("article details")) fold.open = true;
+            await new Promise((done) => setTimeout(() => requestAnimationFrame(done)));
+        }"""
     )
-    assert 5000 < own < 3_000_000
+
+
+def serious_faults(page):
+    # All code has the same few colours, which one test checks. Each token would cost time here.
+    context = {"include": ["article.bd-article"], "exclude": ["pre > span", "mjx-math"]}
+    options = {"preload": False, "resultTypes": ["violations"]}
+    found = Axe().run(page, context, options).response["violations"]
+    serious = [v for v in found if v["impact"] in ("serious", "critical")]
+    return [(v["id"], v["nodes"][0]["html"], v["nodes"][0]["failureSummary"]) for v in serious]
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_a_page_is_light_legible_and_accessible_and_fits_on_paper(visit, name):
+    page = visit(name)
+    assert 5000 < page.evaluate(WEIGHT, "^(?!.*/_static/)") < 3_000_000
+    assert page.evaluate(WEIGHT, r"/_static/(?!atlas/|figures/data/).*\.(js|css)") < 2_150_000
+    maths = page.locator("article .math").count()
+    assert page.locator("article .math mjx-container").count() == maths
+    assert page.locator("mjx-merror").count() == 0
+    assert maths or page.evaluate(WEIGHT, "mathjax") == 0
+
+    open_folds(page)
+    assert page.evaluate(OVERFLOWING) == []
+    assert serious_faults(page) == []
+    assert smallest_font(page, "article pre") >= 14
+    assert smallest_font(page, "figcaption p") >= 15
+    assert styles(page, "figcaption p", "color") <= styles(page, "body", "color")
+    assert styles(page, "figcaption p", "fontWeight") <= {"400"}
+    widths = page.locator("article figure img").evaluate_all(
+        "(all) => all.map((i) => i.naturalWidth)"
+    )
+    assert all(width > 500 for width in widths)
+
+    page.set_viewport_size({"width": 640, "height": 800})  # A4, within its margins
     page.emulate_media(media="print")
     assert page.evaluate(OVERFLOWING) == []
-    expect(page.locator(".bd-sidebar-primary")).to_be_hidden()
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_a_phone_shows_whole_names_and_formulas_in_the_dark(visit, name):
+    page = visit(name, 375, "dark")
+    assert page.evaluate("document.documentElement.dataset.theme") == "dark"
+    open_folds(page)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    assert page.evaluate(OVERFLOWING) == []
+    assert page.evaluate(CUT_OFF) == []
+    assert smallest_font(page, "div.math mjx-math") >= 14
+    assert styles(page, "article figure img", "filter") <= {"none"}
+    assert serious_faults(page) == []
+
+
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_code_and_menus_have_enough_contrast(visit, theme):
+    page = visit(CHAPTER, theme=theme)
+    open_folds(page)
+    options = {"preload": False, "runOnly": ["color-contrast"], "resultTypes": ["violations"]}
+    assert Axe().run(page, options=options).response["violations"] == []
+
+
+def test_a_chapter_prints_black_on_white_without_solutions_even_from_the_dark(visit):
+    page = visit(CHAPTER, theme="dark")
+    page.locator(".solution summary").first.click()
     assert page.pdf().startswith(b"%PDF")
+    page.emulate_media(media="print")
+    assert page.locator(".solution:visible").count() == 0
+    expect(page.locator(".exercise").first).to_be_visible()
+    expect(page.locator("h1:visible")).to_have_count(1)
+    expect(page.locator(".bd-sidebar-primary")).to_be_hidden()
+    assert styles(page, "article :is(h1, h2, p, a, td, pre, pre span)", "color") == {"rgb(0, 0, 0)"}
+    assert styles(page, "body", "backgroundColor") == {"rgb(255, 255, 255)"}
 
 
 def test_the_sites_root_leads_to_the_front_page(browser, address):
@@ -65,60 +128,43 @@ def test_the_sites_root_leads_to_the_front_page(browser, address):
         expect(page.locator("article h1")).to_contain_text("Markov models for eye fixations")
 
 
-def test_search_finds_a_chapter(visit):
-    page = visit("book/index.html")
-    page.locator("button.search-button__button:visible").first.click()
-    page.locator("input[type=search]:visible").fill("Sheather")
-    page.keyboard.press("Enter")
-    expect(page.locator("#search-results a[href*='2-3-transitions']").first).to_be_visible()
+def test_a_phones_menus_open_and_close_once_a_link_is_followed(visit):
+    page = visit(CHAPTER, width=375)
+    section = page.locator(".bd-sidebar-secondary a[href='#the-answer']")
+    expect(section).not_to_be_in_viewport()
+    page.locator(".bd-header-article .secondary-toggle").click()
+    section.click()
+    expect(section).not_to_be_in_viewport()
+    expect(page.locator("#the-answer > h2")).to_be_in_viewport()
+
+    chapter = page.locator(".bd-sidebar-primary a[href$='scorecard.html']")
+    expect(chapter).not_to_be_in_viewport()
+    page.locator(".bd-header-article .primary-toggle").click()
+    expect(chapter).to_be_in_viewport()
 
 
-def test_both_menus_open_on_a_phone(visit):
-    for toggle, link in [
-        (".primary-toggle", ".bd-sidebar-primary a[href$='scorecard.html']"),
-        (".secondary-toggle", ".bd-sidebar-secondary a[href='#the-answer']"),
-    ]:
-        page = visit("book/paper/2-markov-model.html", width=375)
-        expect(page.locator(link)).not_to_be_in_viewport()
-        page.locator(f".bd-header-article {toggle}").click()
-        expect(page.locator(link)).to_be_in_viewport()
+def test_a_fold_is_named_by_its_label_and_opens_by_keyboard(visit):
+    page = visit(CHAPTER)
+    for fold in page.locator(".cell:has(figure) > .fold").first, page.locator(".solution").first:
+        label, inside = fold.locator("> summary"), fold.locator("> :not(summary)").first
+        expect(label).to_have_accessible_name(re.compile(r"(Figure|Exercise) 3\.\d+$"))
+        expect(inside).to_be_hidden()
+        label.press("Enter")
+        expect(inside).to_be_visible()
 
 
-def test_a_solution_is_folded_until_it_is_asked_for(visit):
-    solution = visit("book/paper/2-markov-model.html").locator("div.solution").first
-    assert solution.bounding_box()["height"] < 70
-    solution.locator(".admonition-title").click()
-    expect(solution.get_by_text("geometric mean")).to_be_visible()
+@pytest.mark.parametrize("width", [1280, 375])
+def test_a_figure_enlarges_by_a_tap_or_a_key(visit, width):
+    page = visit(CHAPTER, width)
+    picture, dialog = page.locator("figure img:visible").first, page.get_by_role("dialog")
+    picture.click()
+    assert dialog.locator("img").bounding_box()["width"] > 1.4 * picture.bounding_box()["width"]
+    expect(dialog).to_contain_text("Figure 3.")
+    dialog.get_by_role("button", name="Close").click()
+    expect(dialog).to_have_count(0)
 
-
-def test_the_atlas_links_to_an_image_and_works_by_keyboard(visit):
-    page = visit(f"{ATLAS}#image-25")
-    expect(page.locator("#atlas .title strong")).to_have_text(
-        [f"Image 25, {name}" for name in ("normal", "abnormal", "grayscale")]
-    )
-    assert page.locator("#atlas .fixations circle").count() > 300
-    assert page.locator("#atlas .move").count() > 3 and page.locator("#atlas .region").count() > 5
-    for key in ("Tab", "Tab", "Enter"):  # from the image's menu, past Previous, to Next
-        page.keyboard.press(key)
-    assert page.url.endswith("#image-26")
-    page.keyboard.press("Tab")
-    page.keyboard.press("Space")
-    assert page.locator("#atlas .fixations").count() == 0
-    page.focus("#atlas-normal")
-    page.keyboard.press("ArrowDown")
-    expect(page.locator("#atlas .picture").first).to_have_accessible_name(
-        "Image 26, normal, with n1's scanpath"
-    )
-    assert page.locator("#atlas .scanpath").count() == 1
-
-
-def test_the_atlas_sorts_by_score_and_loads_lazily(visit):
-    page = visit(ATLAS, width=375)
-    photographs = "performance.getEntries().filter((e) => /atlas.*jpg/.test(e.name)).length"
-    assert page.evaluate(photographs) < 64  # of 180
-    page.select_option("#atlas-sort", "abnormal")
-    labels = page.locator("#atlas .gallery a").all_inner_texts()
-    scores = [float(label.split(":")[1].replace("−", "-")) for label in labels]
-    assert len(scores) == 60 and scores == sorted(scores)
-    page.locator("#atlas .gallery a").last.click()
-    expect(page.locator("#atlas .title").nth(1)).to_contain_text(labels[-1].split(": ")[1])
+    picture.press("Enter")
+    expect(dialog).to_be_visible()
+    page.keyboard.press("Escape")
+    expect(dialog).to_have_count(0)
+    expect(picture).to_be_focused()

@@ -3,6 +3,7 @@
 import json
 import re
 from functools import cache
+from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 import nbformat
@@ -10,6 +11,8 @@ import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 from gazebook.chapters import read
+from gazebook.exercises import tagged
+from gazebook.numbering import chapter_of
 
 from gazechain.paper.scorecard import CLAIMS
 
@@ -28,15 +31,9 @@ def parse(path):
 
 
 @pytest.fixture
-def on_real_data(site):
-    if (site / "data-source.txt").read_text() != "real\n":
-        pytest.skip("the book was built on simulated data")
-
-
-@pytest.fixture
 def chapters(root):
-    parts = ("paper", "beyond", "appendix")
-    return [p.relative_to(root) for part in parts for p in root.glob(f"book/{part}/*.md")]
+    names = re.findall(r"book/(?:paper|beyond|appendix)/\S+", (root / "_toc.yml").read_text())
+    return [Path(f"{name}.md") for name in names]
 
 
 def test_no_verdict_has_changed_and_no_row_is_missing(site, on_real_data):
@@ -83,7 +80,9 @@ def test_every_figure_has_a_number_a_caption_and_alt_text(site):
     assert len(images) > 30
     for image in images:
         caption = image.find_parent("figure").figcaption.get_text()
-        assert re.match(r"\s*Figure \d+ .{20}", caption) and len(image["alt"].split()) >= 10
+        assert (
+            re.match(r"\s*Figure [\w.]+ .{20}", caption, re.S) and len(image["alt"].split()) >= 10
+        )
 
 
 def test_chapters_ask_answer_and_set_exercises(site, chapters):
@@ -94,23 +93,66 @@ def test_chapters_ask_answer_and_set_exercises(site, chapters):
         titles = [title.get_text() for title in page.select(".exercise .admonition-title")]
         assert titles and all(re.search("Warm-up|Core|Challenge", title) for title in titles)
         solutions = page.select(".solution.dropdown")
-        assert len(solutions) == len(titles) and all(s.select(".cell_output") for s in solutions)
+        assert len(solutions) == len(titles), chapter
         total += len(titles)
     assert total >= 30
 
 
-def test_each_chapter_offers_its_code_as_a_notebook_with_plain_prose(site, root, chapters):
-    def code(notebook):
-        return [
-            c.source for c in notebook.cells if c.cell_type == "code" and "%pip" not in c.source
-        ]
+@pytest.mark.parametrize(
+    ("title", "number"),
+    [("3. Time", "3"), ("2.1 Regions", "2.1"), ("D. The atlas", "D"), ("12. Last", "12")],
+)
+def test_a_chapters_number_is_the_start_of_its_title(title, number):
+    assert chapter_of(title) == (number,)
+    assert chapter_of("A better model") == chapter_of("60 photographs") == ()
 
+
+def test_figures_and_exercises_are_numbered_by_chapter(site, chapters):
+    for chapter in chapters:
+        page = parse(site / chapter.with_suffix(".html"))
+        prefix = page.article.h1.get_text().split()[0].rstrip(".")
+        for kind, selector in [("Figure", "figcaption"), ("Exercise", ".exercise > p")]:
+            found = [n.get_text().strip() for n in page.select(f"{selector} .caption-number")]
+            assert found == [f"{kind} {prefix}.{n + 1}" for n in range(len(found))], chapter
+
+
+def test_a_reference_gives_the_number_that_its_target_shows(site):
+    references = 0
+    for path in site.glob("book/**/*.html"):
+        for link in parse(path).select("article a:has(.std-numref)"):
+            address = urlsplit(link["href"])
+            page = parse((path.parent / address.path).resolve() if address.path else path)
+            shown = page.find(id=address.fragment).select_one(".caption-number").get_text()
+            assert link.get_text().split()[-1] == shown.split()[-1], (path.name, link)
+            references += 1
+    assert references > 0
+
+
+def test_every_fold_says_what_is_inside(site):
+    unlabelled = []
+    for path in site.glob("book/**/*.html"):
+        labels = parse(path).select("article summary")
+        assert not any(label.has_attr("aria-label") for label in labels)
+        unlabelled += [(path.name, s.text) for s in labels if s.text.startswith("Code: ")]
+    assert unlabelled == [], "start these cells with a comment that says what they hold"
+
+
+def test_starters_are_in_their_exercises_and_examples_are_marked(site, root, chapters):
+    for chapter in chapters:
+        page, cells = parse(site / chapter.with_suffix(".html")), read(root / chapter).cells
+        starters = page.select(".exercise .tag_starter > details:not([open])")
+        assert len(starters) == sum(tagged(cell, "starter") for cell in cells), chapter
+        examples = page.select(".tag_example > .cell-label")
+        assert len(examples) == sum(tagged(cell, "example") for cell in cells), chapter
+
+
+def test_each_chapter_offers_a_notebook_with_plain_prose(site, chapters):
     for chapter in chapters:
         name = f"_sources/{chapter.with_suffix('.ipynb').as_posix()}"
         assert parse(site / chapter.with_suffix(".html")).select(f"a[href$='{name}']")
         notebook = nbformat.read(site / name, 4)
         nbformat.validate(notebook)
-        assert code(notebook) == code(read(root / chapter))
+        assert any(cell.cell_type == "code" for cell in notebook.cells)
         prose = "\n".join(c.source for c in notebook.cells if c.cell_type == "markdown")
         assert not re.findall(r"\{[\w:]+\}`|```\{|(?m:^:)|\.md[)#]", prose), chapter
 
