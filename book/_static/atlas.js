@@ -70,7 +70,7 @@
 
   // The smallest frame that holds the photograph and, with a margin, all these points.
   function frameAround(photograph, points) {
-    const margin = 50;
+    const margin = 75;
     const xs = points.flatMap(([x]) => [x - margin, x + margin]);
     const ys = points.flatMap(([, y]) => [y - margin, y + margin]);
     const [x, y] = [Math.min(photograph.x, ...xs), Math.min(photograph.y, ...ys)];

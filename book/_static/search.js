@@ -110,4 +110,5 @@
     ? `${count} ${count === 1 ? "passage" : "passages"} found for “${query}”.`
     : `No passage has all the words of “${query}”. Try fewer, or the glossary.`;
   document.getElementById("search-results").append(...pages.map(showPage));
+  MathJax.startup.promise = MathJax.startup.promise.then(() => MathJax.typesetPromise());
 })();
