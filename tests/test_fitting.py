@@ -168,7 +168,7 @@ def test_row_order_names_workers_and_other_images_change_nothing(study, options,
 def test_units_origin_and_directions_change_nothing(study, options, scale, shift, signs, size):
     table = on_cells(study, size)
     moved = table.copy()
-    moved[["x", "y"]] = (table[["x", "y"]] * signs + shift) * scale
+    moved[["x", "y"]] = (table[["x", "y"]].to_numpy() * signs + shift) * scale
     before, after = (cross_validate(t, n_jobs=1, **options).log2_bf for t in (table, moved))
     np.testing.assert_allclose(after, before, atol=1e-5)
 

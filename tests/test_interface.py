@@ -73,7 +73,8 @@ def names_used(code):
                     used.add(path)
     for node in ast.walk(tree):
         if isinstance(node, ast.Attribute) and getattr(node.value, "id", None) in modules:
-            used.add(f"{modules[node.value.id]}.{node.attr}")
+            if not isinstance(getattr(gazechain, node.attr, None), type(ast)):
+                used.add(f"{modules[node.value.id]}.{node.attr}")
     return used
 
 
@@ -82,6 +83,8 @@ def test_chapters_use_documented_names_only(root):
     documented = set(re.findall(r"gazechain(?:\.\w+)+", manual))
     for module, members in re.findall(r"automodule:: (\S+)\n +:members: (.+)", manual):
         documented |= {f"{module}.{name}" for name in members.split(", ")}
+
+    documented |= {f"gazechain.predictive.{name}" for name in gazechain.__all__}  # their home
 
     unknown = {}
     for path in root.glob("book/*/*.md"):

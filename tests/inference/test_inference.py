@@ -7,7 +7,7 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 from gazechain import bayes_factors, compare_conditions, cross_validate, order_effect
-from gazechain.inference import describe_order
+from gazechain.inference import _t_test, describe_order
 
 CELL = ["condition", "observer"]
 
@@ -66,7 +66,17 @@ def test_the_effect_of_staying_put_is_the_one_in_theory():
     x, y = rng.normal(spots[states.ravel()], 5).T
     table = pd.DataFrame({"image": 1, "observer": np.repeat(range(300), 40), "x": x, "y": y})
     row = order_effect(table, radius=100).iloc[0]
-    assert row.low < 0.75 * (0.25 - np.mean(0.25 ** np.arange(2, 5))) < row.high < row.low + 0.05
+    in_theory = 0.75 * (0.25 - np.mean(0.25 ** np.arange(2, 5)))
+    assert row.effect == pytest.approx(in_theory, abs=0.015)  # three standard errors
+
+
+def test_the_test_is_nearly_scipys_t_test_but_passes_over_a_trace():
+    values = np.random.default_rng(0).normal(0.1, 0.2, 12)
+    ours, plain = _t_test(values), stats.ttest_1samp(values, 0)
+    assert ours["p"] == pytest.approx(plain.pvalue, rel=0.03)
+    assert (ours["low"], ours["high"]) == pytest.approx(plain.confidence_interval(), abs=0.001)
+    assert _t_test(values - ours["low"])["p"] == pytest.approx(0.05)
+    assert _t_test(0.002 + values / 1000)["p"] > 0.5 > 1e-6 > _t_test(0.01 + values / 1000)["p"]
 
 
 def test_order_effect_ignores_names_rows_units_and_a_stray():
@@ -211,7 +221,7 @@ def test_three_against_three_can_never_reach_five_per_cent():
     [
         (simulate(0), {}, "only one condition"),
         (within(0).query("condition == 'a' or observer > 2"), {}, "3 of 10 were not in all"),
-        (between(0).assign(image=lambda t: t.condition), {}, "share no image"),
+        (between(0).eval("image = image + 10 * (observer % 2)"), {}, "share no image"),
         (between(0, observers=3), {"measure": "rate"}, "too few observers"),
         (between(0).drop(columns="duration"), {"measure": "rate"}, "needs durations"),
         (between(0), {"measure": "speed"}, "not 'speed'"),

@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import optimize, stats
 from tqdm import tqdm
 
 from gazechain.checks import whole_number
@@ -17,7 +17,15 @@ from gazechain.report import digits
 from gazechain.table import fixation_table
 
 FEWEST_OBSERVERS = 5
+# Tastes that take hold during a trial do not cancel exactly. In simulations they leave an effect
+# of about 0.002, which a large study would detect. So the test allows for a bias of this size.
+BIAS = 0.005
 Weights = Mapping[Hashable, float]
+
+
+def _chance_beyond(gap: float, error: float, freedom: int) -> float:
+    """The chance that an estimate misses by ``gap`` or more, if it is biased by ``BIAS``."""
+    return stats.t.sf(np.array([gap - BIAS, gap + BIAS]) / error, freedom).sum()
 
 
 def _t_test(excess: np.ndarray) -> dict[str, object]:
@@ -31,9 +39,10 @@ def _t_test(excess: np.ndarray) -> dict[str, object]:
     elif np.ptp(excess) < 1e-12:
         row["reason"] = "every observer has the same value, so there is no error to judge it by"
     else:
-        test = stats.ttest_1samp(excess, 0)
-        row["low"], row["high"] = test.confidence_interval(1 - LEVEL)
-        row["p"] = test.pvalue
+        mean, error = excess.mean(), stats.sem(excess)
+        chance = partial(_chance_beyond, error=error, freedom=len(excess) - 1)
+        half_width = optimize.brentq(lambda gap: chance(gap) - LEVEL, 0, BIAS + 10 * error)
+        row |= {"low": mean - half_width, "high": mean + half_width, "p": chance(abs(mean))}
     return row | {"effect": excess.mean() if len(excess) else np.nan}
 
 
@@ -44,6 +53,7 @@ def order_effect(fixations: pd.DataFrame, *, radius: float | None = None) -> pd.
     It is measured against the same person's fixations 2 to 4 steps apart, and against pairs from
     two people at the same places in the order. First fixations are left out. So hot spots, a
     central start, calibration offsets, personal tastes and a trend over the trial all cancel.
+    Tastes and a trend together leave a trace, so the t-test allows for a bias of 0.005.
     Memory that brings fixations neither closer nor further apart goes unseen.
 
     Args:
@@ -58,8 +68,7 @@ def order_effect(fixations: pd.DataFrame, *, radius: float | None = None) -> pd.
         ``reason`` says why. ``attrs["radius"]`` is the radius.
     """
     table = fixation_table(fixations)
-    has_pairs = table.groupby(["image", *CELL]).size().max() > 2 and np.ptp(table[["x", "y"]]) > 0
-    excess = measures.order(table, radius) if has_pairs else _nothing_measured(table)
+    excess = measures.order(table, radius)
     rows = [
         {"condition": condition} | _t_test(np.sort(values.dropna()))
         for condition, values in excess.groupby("condition")
@@ -68,10 +77,6 @@ def order_effect(fixations: pd.DataFrame, *, radius: float | None = None) -> pd.
     effects = pd.DataFrame(rows, columns=columns)
     effects.attrs["radius"] = excess.name
     return effects
-
-
-def _nothing_measured(table: pd.DataFrame) -> pd.Series:
-    return pd.Series(np.nan, table.groupby(CELL).size().index, name=np.nan)
 
 
 def describe_order(effects: pd.DataFrame) -> list[str]:

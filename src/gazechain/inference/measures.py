@@ -14,7 +14,11 @@ MOST_FOLDS = 30
 
 
 def order(fixations: pd.DataFrame, radius: float | None = None) -> pd.Series:
-    """The extra share of successive fixations that lie within ``radius``, its ``name``."""
+    """The extra share of successive fixations that lie within a radius: the result's name."""
+    positions = fixations.groupby(["image", "condition"])[["x", "y"]].nunique()
+    longest = fixations.groupby(["image", *CELL]).size().max()
+    if longest < 3 or positions.max(axis=None) == 1:  # there is nothing to measure
+        return pd.Series(np.nan, fixations.groupby(CELL).size().index, name=radius)
     if radius is not None:
         return successive_excess(fixations, reach=radius).iloc[:, -1]
     excess = successive_excess(fixations)  # out to three times the typical distance
