@@ -8,8 +8,9 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from gazechain import bayes_factors, cli, cross_validate
+from gazechain import bayes_factors, cli, cross_validate, order_effect
 from gazechain.datasets import sources
+from gazechain.inference import describe_order
 
 
 @pytest.fixture
@@ -36,7 +37,9 @@ def run(capfd):
 )
 def test_score_prints_what_the_library_computes(run, file, study, flags, options):
     status, out, err = run("score", file, *flags.split())
-    assert status == 0 and out.startswith("image,condition,k,log2_bf") and "favour Markov" in err
+    assert status == 0 and out.startswith("image,condition,k,log2_bf")
+    verdict = [f"gazechain: {sentence}" for sentence in describe_order(order_effect(study))]
+    assert err.splitlines()[-2:] == verdict and "favour" not in err
     expected = bayes_factors(cross_validate(study, **options)).log2_bf
     assert pd.read_csv(io.StringIO(out)).log2_bf.tolist() == pytest.approx(list(expected), abs=1e-6)
 
@@ -54,6 +57,7 @@ def test_formulas_stay_text_and_gaps_are_reported(run, tmp_path):
     )
     status, out, err = run("score", tmp_path / "f.csv", "--column", "image=pic")
     assert status == 0 and "no position: 1" in err and "without a score: 2 of 2" in err
+    assert "Order could not be tested" in err.splitlines()[-1]
     assert out.splitlines()[1:] == [
         "007,<b>,,,,,fewer than 2 observers",
         "'=1+1,'@x,,,,,fewer than 2 observers",

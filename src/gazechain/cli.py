@@ -2,9 +2,9 @@
 
 import argparse
 
-from gazechain.commands import book, score, tell
+from gazechain.commands import analyse, book, score, tell
 
-COMMANDS = {"score": score, "book": book}
+COMMANDS = {"analyse": analyse, "score": score, "book": book}
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -1,20 +1,7 @@
-"""The subcommands, and the two ways in which they speak. Nothing here imports anything heavy."""
+"""The subcommands, and the way in which they speak. Nothing here imports anything heavy."""
 
-import shutil
 import sys
-import tempfile
-from pathlib import Path
 
 
 def tell(message: str) -> None:
     print(f"gazechain: {message}", file=sys.stderr)
-
-
-def replace_file(target: Path, content: bytes) -> None:
-    """Write beside the target and then rename, so that a failure leaves it as it was."""
-    with tempfile.TemporaryDirectory(dir=target.parent) as folder:
-        draft = Path(folder) / target.name
-        draft.write_bytes(content)
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)

@@ -7,7 +7,8 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-from gazechain.commands import replace_file, tell
+from gazechain.commands import tell
+from gazechain.files import replace_file
 
 HELP = "Write an editable copy of the book, keeping any file that is there, and build it."
 STAMP = ".gazechain-version"
@@ -49,14 +50,19 @@ def _check_version(folder: Path, files: list[Path]) -> None:
     replace_file(stamp, f"{ours}\n".encode())
 
 
-def run(args: argparse.Namespace) -> int:
+def find_book(command: str) -> Path:
+    """The folder that holds the book, in a clone or a wheel, if what runs it is installed."""
     if not find_spec("jupyter_book"):
         raise ValueError(
-            'the book needs the "book" extra: run pip install ".[book]" in a clone, '
+            f'gazechain {command} needs the "book" extra: run pip install ".[book]" in a clone, '
             "or add [book] to the wheel's name"
         )
     packages = Path(__file__).parents[2]
-    home = packages.parent if packages.name == "src" else packages / "gazechain_book"
+    return packages.parent if packages.name == "src" else packages / "gazechain_book"
+
+
+def run(args: argparse.Namespace) -> int:
+    home = find_book("book")
     files = _packaged_files(home)
     if args.folder.resolve() != home.resolve():
         _check_version(args.folder, files)

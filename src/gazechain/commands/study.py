@@ -47,6 +47,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="leave out a screen, such as a fixation cross",
     )
+    add("--seed", type=int, default=0, metavar="S", help="fix everything that is random (0)")
+
+
+def check_target(output: Path, inputs: list[Path]) -> None:
+    """Refuse, before any work, a file that cannot or must not be written."""
+    target = output.resolve()
+    if not target.parent.is_dir():
+        raise ValueError(f"--output {output}: its folder does not exist; create it first")
+    if target.exists() and (not target.is_file() or any(map(target.samefile, inputs))):
+        raise ValueError(f"--output {output} is the input or no plain file; choose another")
 
 
 def read(args: argparse.Namespace) -> "pd.DataFrame":

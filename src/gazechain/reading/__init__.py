@@ -4,26 +4,17 @@ from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from gazechain.reading import events, order, positions, sources
 from gazechain.reading.account import FILE_NAME, Account, some
 from gazechain.reading.columns import NAMES, PARTS, Chosen
 from gazechain.reading.files import tables_in
-from gazechain.scanpaths import Window
 from gazechain.table import COLUMNS, SCANPATH, BadCell, fixation_table, path_numbers
 
 __all__ = ["NAMES", "read_fixations"]
 
 File = str | PathLike[str]
-
-
-def _checked_window(window: Sequence[float]) -> Window:
-    edges = pd.to_numeric(pd.Series(np.ravel(window)), errors="coerce").astype(float).tolist()
-    if len(edges) != 4 or not all(0 < edges[i + 1] - edges[i] < np.inf for i in (0, 2)):
-        raise ValueError(f"the window is {window}; give x0, x1, y0, y1 with x0 < x1 and y0 < y1")
-    return edges[0], edges[1], edges[2], edges[3]
 
 
 def _without_images(frame: pd.DataFrame, names: list[str], account: Account) -> pd.DataFrame:
@@ -56,7 +47,7 @@ def read_fixations(
     account = Account(dict(columns or {}))
     if unknown := sorted(account.chosen.keys() - set(PARTS)):
         raise ValueError(f"{unknown[0]!r} is not one of the columns {', '.join(PARTS)}")
-    screen = None if window is None else _checked_window(window)
+    screen = None if window is None else positions.checked_window(window)
     skipped = [str(n) for n in ([skip_images] if isinstance(skip_images, str) else skip_images)]
 
     given, paths = [], []

@@ -1,30 +1,15 @@
 """Results as CSV, TSV or a workbook, in which the user's names stay text."""
 
 import io
+from collections.abc import Mapping
+from os import PathLike
 from pathlib import Path
 
 import pandas as pd
 
-from gazechain.reading.files import read_texts
+from gazechain.files import replace_file
 
-OTHER_FORMATS = {".xls", ".xlsm", ".ods", ".json", ".parquet", ".zip", ".gz", ".bz2", ".xz"}
-
-
-def check_target(output: Path, inputs: list[Path]) -> None:
-    """Refuse, before any work, a file that cannot or must not be written."""
-    target = output.resolve()
-    if output.suffix.lower() in OTHER_FORMATS:
-        raise ValueError(f"--output {output}: that format is not written; use csv, tsv or xlsx")
-    if not target.parent.is_dir():
-        raise ValueError(f"--output {output}: its folder does not exist; create it first")
-    if not target.exists():
-        return
-    if not target.is_file() or any(target.samefile(path) for path in inputs):
-        raise ValueError(f"--output {output} is the input or no plain file; choose another")
-    if any(target.is_relative_to(path.resolve()) for path in inputs):
-        texts, _ = read_texts(target)
-        if b"log2_bf" not in texts[0][:100]:  # only earlier scores may be replaced there
-            raise ValueError(f"--output {output} is a file of the study; choose another")
+__all__ = ["save_tables"]
 
 
 def _quoted(value: object) -> object:
@@ -52,13 +37,35 @@ def _workbook(table: pd.DataFrame) -> bytes:
     return content.getvalue()
 
 
-def as_bytes(table: pd.DataFrame, suffix: str = ".csv") -> bytes:
+def as_bytes(table: pd.DataFrame, suffix: str = ".csv", float_format: str = "%.6f") -> bytes:
     """The table in the format that a file's suffix names, or else as CSV."""
     if suffix.lower() == ".xlsx":
         return _workbook(table)
-    names = {name: table[name].map(_quoted) for name in table.filter(["image", "condition"])}
+    names = {name: table[name].map(_quoted) for name in table.select_dtypes(exclude="number")}
     delimiter = "\t" if suffix.lower() == ".tsv" else ","
     text = table.assign(**names).to_csv(
-        sep=delimiter, index=False, float_format="%.6f", lineterminator="\n"
+        sep=delimiter, index=False, float_format=float_format, lineterminator="\n"
     )
     return text.encode()
+
+
+def save_tables(tables: Mapping[str, pd.DataFrame], folder: str | PathLike[str]) -> list[Path]:
+    """Write each table's columns to ``folder/name.csv``, and return the paths.
+
+    Text that a spreadsheet would run as a formula gains an apostrophe. A file is replaced only if
+    it has the table's columns, as an earlier result has. Any other file in the way is an error,
+    and then nothing is written.
+    """
+    home = Path(folder).expanduser()
+    contents = {
+        home / f"{name}.csv": as_bytes(table, float_format="%.8g")  # small p-values survive
+        for name, table in tables.items()
+    }
+    for target, content in contents.items():
+        header = content.splitlines(keepends=True)[0]
+        if target.exists() and not target.read_bytes().startswith(header):
+            raise ValueError(f"{target} is not an earlier result; save to another folder")
+    home.mkdir(parents=True, exist_ok=True)
+    for target, content in contents.items():
+        replace_file(target, content)
+    return list(contents)
