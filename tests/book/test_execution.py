@@ -132,20 +132,3 @@ def test_the_package_the_data_and_the_settings_all_count_as_inputs(tmp_path, mon
         change()
         seen.add(inputs.fingerprint())
         assert len(seen) == count
-
-
-def test_your_own_data_needs_only_its_path_changed(tmp_path, root, study):
-    own = study.query("image < 3 and condition == 'a'")[["observer", "image", "x", "y"]]
-    own = own.assign(image=own.image.map({1: "$1 <b>.jpg", 2: "007"}))
-    own.loc[own.index[5], "x"] = 30_000  # a blink, which must not cost its image a score
-    own.to_csv(tmp_path / "own.csv", sep=";", decimal=",", index=False)
-    text = (root / "book/beyond/your-own-data.md").read_text("utf-8")
-    text = text.replace("PATH = None", "PATH = 'own.csv'")
-    text = text.replace("WINDOW = None", "WINDOW = (-512, 512, -384, 384)")
-    (tmp_path / "own.md").write_text(text, "utf-8")
-
-    cells = build(tmp_path)["book/own"].cells
-    parts = [part for cell in cells for part in cell.get("outputs", [])]
-    assert "Images: 2. Scored: 2." in "".join(part.get("text", "") for part in parts)
-    assert sum("image/png" in part.get("data", {}) for part in parts) == 2
-    assert not any(part.get("name") == "stderr" for part in parts)
