@@ -1,7 +1,7 @@
 name: gazechain
 channels: [conda-forge, nodefaults]
 dependencies:
-  - python>=3.11,<3.14
+  - python=3.12
   - pip
   - beautifulsoup4>=4.13.5
   - joblib>=1.4
@@ -13,7 +13,6 @@ dependencies:
   - requests>=2.31
   - scipy>=1.15
   - tqdm>=4.66
-  - hmmlearn>=0.3.3
   - jupyter-book==1.0.4.post1
   - jupytext>=1.16
   - matplotlib-base>=3.9
@@ -24,7 +23,6 @@ dependencies:
   - sphinx-book-theme==1.1.4
   - statsmodels>=0.14.4
   - jupyterlab>=4.2
-  - jupyterlab-myst>=2.4
   - pip:
       - sphinx-exercise>=1.2
       - sphinx-mathjax-offline>=0.0.2
