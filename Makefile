@@ -1,14 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/installed
-OPEN_AS_NOTEBOOKS := {"@jupyterlab/docmanager-extension:plugin": {"defaultViewers": {"markdown": "Jupytext Notebook", "myst": "Jupytext Notebook"}}}
 
 # Use a mirror of the data beside the checkout, if there is one and no source is chosen.
 ifneq ($(wildcard ../shared/data/colour/data.csv),)
 export GAZECHAIN_DATA ?= $(abspath ../shared/data)
 endif
 
-.PHONY: book preview test test-site test-install lint lab bench clean
+.PHONY: book preview test test-site test-install lint lab edit bench clean
 
 book: $(READY)
 	@$(BIN)/jupyter-book build . -W -n --keep-going
@@ -33,9 +32,10 @@ lint: $(READY)
 	$(BIN)/lint-imports --no-cache
 
 lab: $(READY)
-	@mkdir -p .venv/share/jupyter/lab/settings
-	@echo '$(OPEN_AS_NOTEBOOKS)' > .venv/share/jupyter/lab/settings/overrides.json
-	$(BIN)/jupyter-lab --LabApp.default_url=/lab/tree/book/paper/1-introduction.md $(LAB_OPTIONS)
+	@$(BIN)/python book/_ext/lab.py $(LAB_OPTIONS)
+
+edit: $(READY)
+	@$(BIN)/python book/_ext/lab.py --edit $(LAB_OPTIONS)
 
 bench: $(READY)
 	$(BIN)/python tests/benchmarks/run.py
@@ -46,5 +46,5 @@ clean:
 $(READY): requirements.txt pyproject.toml
 	$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Python 3.11 or later is needed: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --requirement requirements.txt --editable .
+	$(BIN)/python -m pip install --quiet --prefer-binary --requirement requirements.txt --editable .
 	touch $@

@@ -32,6 +32,13 @@ parts:
       - file: book/appendix/clustering
       - file: book/appendix/scene-content
       - file: book/appendix/atlas
+  - caption: Teaching
+    chapters:
+      - file: book/reference/setup
+      - file: book/reference/instructors
+      - file: book/assignments/week-1
+      - file: book/assignments/week-2
+      - file: book/assignments/week-3
   - caption: Reference
     chapters:
       - file: book/reference/running
@@ -40,6 +47,5 @@ parts:
       - file: book/reference/helpers
       - file: book/reference/datasets
       - file: book/reference/performance
-      - file: book/reference/instructors
       - file: book/reference/glossary
       - file: book/reference/bibliography

@@ -4,7 +4,9 @@ import os
 import shutil
 import subprocess
 import sys
+from importlib.metadata import version
 
+import nbformat
 import pandas as pd
 import pytest
 
@@ -57,9 +59,27 @@ def test_the_core_is_small_and_scores_without_writing_to_itself(home, study):
     cache.unlink()
 
 
-def test_the_wheel_builds_a_whole_labelled_book_on_simulated_data(home, root):
+@pytest.fixture(scope="module")
+def rehearsed(home, root, site):
+    """The wheel's copy of the book, whose chapters have run along with the site's notebooks."""
     install(home, root, f"{next(home.glob('*.whl'))}[book]")
+    shutil.copytree(next(home.glob("env/lib/*/site-packages/gazechain_book")), home / "copy")
+    (home / "copy/.gazechain-version").write_text(version("gazechain"))
+    rehearsal = [home / "env/bin/python", root / "tests/install/rehearsal.py", site]
+    settings = {"GAZECHAIN_DATA": "simulated", "PYTHONPATH": str(home / "copy/book/_ext")}
+    return run(*rehearsal, cwd=home / "copy", **settings)
+
+
+def test_every_notebook_that_the_site_offers_runs_there(rehearsed, site):
+    offered = [path.relative_to(site).as_posix() for path in site.rglob("*.ipynb")]
+    ran = [line.split()[1] for line in rehearsed.splitlines() if line.startswith("rehearsed ")]
+    assert offered and sorted(ran) == sorted(offered)
+
+
+@pytest.mark.usefixtures("rehearsed")
+def test_the_wheel_builds_a_whole_labelled_book_on_simulated_data(home, root):
     log = run(home / "env/bin/gazechain", "book", "copy", cwd=home, GAZECHAIN_DATA="simulated")
+    assert "ran 1-introduction.md" not in log  # or this test would take twice as long
     assert "SIMULATED" in log.splitlines()[-1]
     site = home / "copy/_build/html"
     pages = {path.stem: path.read_text("utf-8") for path in site.glob("book/**/*.html")}
@@ -71,18 +91,17 @@ def test_the_wheel_builds_a_whole_labelled_book_on_simulated_data(home, root):
     assert (site / "_modules/gazechain/markov/chain.html").exists()
 
 
-@pytest.mark.parametrize(
-    "chapter",
-    ["paper/1-introduction", "paper/3-continuous-time", "beyond/your-own-data", "appendix/atlas"],
-)
-def test_a_downloaded_notebook_runs_there(home, root, site, chapter):
+def test_downloaded_solutions_pass_their_own_checks_there(home, root, site):
     install(home, root, f"{next(home.glob('*.whl'))}[book]")
-    shutil.copy(site / f"_sources/book/{chapter}.ipynb", home / "chapter.ipynb")
+    shutil.copy(site / "_downloads/kit/book/paper/1-introduction-solutions.ipynb", home / "a.ipynb")
     settings = {"PATH": f"{home}/env/bin{os.pathsep}{os.environ['PATH']}"}
     if (site / "data-source.txt").read_text() != "real\n":
         settings["GAZECHAIN_DATA"] = "simulated"
-    run(home / "env/bin/jupyter-execute", "--output=ran", "chapter.ipynb", cwd=home, **settings)
-    assert '"image/png"' in (home / "ran.ipynb").read_text("utf-8")
+    run(home / "env/bin/jupyter-execute", "--output=ran", "a.ipynb", cwd=home, **settings)
+    cells = nbformat.read(home / "ran.ipynb", 4).cells
+    assert {cell.outputs[0].text for cell in cells if "check(answer" in cell.source} == {
+        "Correct.\n"
+    }
 
 
 def test_a_git_url_gives_both_commands(home, root, study):

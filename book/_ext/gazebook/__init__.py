@@ -11,6 +11,9 @@ source_links  makes the package's source pages, and the {source} role
 figures       hands the chapters' numbers to the figures that a reader can play with
 theme         finishes each page's HTML, with `folds` and `search`
 extras        writes the rest of the site, with `notebooks` and `atlas`
+downloads     hands out `notebooks`, made with `contents` and `prose`, and `slides`
+
+`editing` is no part of a build: it serves authors who edit the chapters in JupyterLab.
 """
 
 from dataclasses import dataclass, field
@@ -32,6 +35,6 @@ class RoundCitations(AuthorYearReferenceStyle):
 
 def setup(app: Sphinx) -> dict:
     register_plugin("sphinxcontrib.bibtex.style.referencing", "round", RoundCitations)
-    for part in ("pages", "numbering", "source_links", "figures", "theme", "extras"):
+    for part in ("pages", "numbering", "source_links", "figures", "theme", "extras", "downloads"):
         app.setup_extension(f"gazebook.{part}")
     return {"parallel_read_safe": False}

@@ -28,6 +28,8 @@ def read(path: Path) -> NotebookNode:
     notebook = jupytext.reads(path.read_text("utf-8-sig"), fmt="md:myst")
     for number, cell in enumerate(notebook.cells):
         cell.id = f"cell-{number}"
+    for exercise in exercises.with_starters(notebook):
+        exercise.starter.metadata["exercise"] = exercise.label
     return notebook
 
 

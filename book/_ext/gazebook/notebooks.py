@@ -1,150 +1,141 @@
-"""Each chapter as a plain notebook, and the buttons that open it in the cloud."""
+"""The reader's notebooks: one design for JupyterLab, the download, Binder and Colab."""
 
 import os
-import posixpath
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from itertools import groupby
 
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from sphinx.environment import BuildEnvironment
 
-from gazebook import source_links
-from gazebook.chapters import figure_of
+from gazebook import chapters, exercises
+from gazebook.contents import Contents
+from gazebook.prose import PlainProse, notebook_path, repository
+from gazechain import teaching
+from gazechain.datasets import sources
 
+BRANCH = "notebooks"  # to which the workflow publishes them, because Colab reads only from a branch
+KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
+FOLDING_TAGS = ("hide-input", "hide-cell", "remove-input", "remove-cell")
+FOLDED = {"jupyter": {"source_hidden": True}, "cellView": "form"}  # for JupyterLab, and for Colab
 INSTALL = """# Install the package if it is missing, as it is on Colab.
 import importlib.util
 
 if not importlib.util.find_spec("gazechain"):
-    %pip install --quiet "gazechain[book] @ git+https://github.com/{}"
-"""
-# MyST's blocks, and what a notebook shows in their place.
-BLOCKS = [
-    (r"(?ms)^```\{raw\} html\n.*?^```$", ""),
-    (r"(?ms)^```\{exercise\} (?P<title>.*?)\n(?P<body>.*?)^```$", r"### \g<title>\n\n\g<body>"),
-    (r"(?ms)^```\{solution-start\}.*?^```$", "**Solution.**"),
-    (r"(?ms)^```\{solution-end\}.*?^```$", ""),
-    (r"(?ms)^:::\{admonition\} (?P<title>.*?)\n(?P<body>.*?)^:::$", r"**\g<title>**\n\n\g<body>"),
-    (r"(?m)^:(class|label): .*\n", ""),
-]
-# A role is {name}`target`, or {name}`text <target>`.
-ROLE = re.compile(r"\{(?P<name>[\w:]+)\}`(?:(?P<text>[^`<]+?)\s*<)?(?P<target>[^`<>]+)>?`")
-PAGE_LINK = re.compile(r"\[(?P<text>[^\]]+)\]\((?P<page>[^):]+)\.md(?P<anchor>#[^)]*)?\)")
+    %pip install --quiet "{}\""""
+CHECK = """# Run this cell to check your answer.
+from gazechain.teaching import check
+
+check(answer, "{}", globals())"""
+HOW_TO_READ = (
+    "*Run all the cells once, then change what you like. The cells' outputs follow your changes. "
+    "The numbers in the text and captions are the book's, and stay as they are.*"
+)
+SIMULATED = (
+    "**Simulated data.** Every number and figure stored in this notebook is simulated. "
+    "The prose is about the real data, and will not match them."
+)
+BEFORE_HEADING = re.compile(r"\n\n(?=#{2,} )")
 
 
-def repository() -> str:
-    """The project's `owner/name` on GitHub, if the build has been told it."""
-    return os.environ.get("GITHUB_REPOSITORY", "")
+def requirement(extras: str) -> str:
+    """What to ask pip for, to get the package that made these notebooks. It needs no git."""
+    commit = os.environ.get("GITHUB_SHA", "main")
+    return f"gazechain[{extras}] @ https://github.com/{repository()}/archive/{commit}.zip"
 
 
 def launch_buttons(page: str) -> list[dict]:
-    """Binder opens the chapter's source. Colab opens the notebook that the site serves."""
+    """The buttons that open a page's notebook in the cloud, if the book is published."""
     if not repository():
         return []
+    path = notebook_path(page)
     addresses = {
-        "Binder": f"https://mybinder.org/v2/gh/{repository()}/main"
-        f"?urlpath=lab/tree/{page}.md%3Ffactory%3DJupytext%2520Notebook",
-        "Colab": f"https://colab.research.google.com/github/{repository()}"
-        f"/blob/gh-pages/_sources/{page}.ipynb",
+        "Colab": f"https://colab.research.google.com/github/{repository()}/blob/{BRANCH}/{path}",
+        "Binder": f"https://mybinder.org/v2/gh/{repository()}/{BRANCH}?urlpath=lab/tree/{path}",
     }
+    link = {"type": "link", "icon": "fas fa-play"}
     buttons = [
-        {
-            "type": "link",
-            "text": name,
-            "tooltip": f"Open in {name}",
-            "icon": "fas fa-play",
-            "url": url,
-        }
+        link | {"text": name, "tooltip": f"Open in {name}", "url": url}
         for name, url in addresses.items()
     ]
     group = {"type": "group", "tooltip": "Run this page", "icon": "fas fa-rocket"}
     return [group | {"buttons": buttons, "label": "launch-buttons"}]
 
 
-def _published(page: str) -> str:
-    """A page's address on the published site."""
-    owner, name = repository().split("/")
-    return f"https://{owner}.github.io/{name}/{page}.html"
+def _shown(cell: NotebookNode, prose: PlainProse) -> Iterator[NotebookNode]:
+    """A page's cell as the notebook shows it: prose by section, or code and then its caption."""
+    if exercises.tagged(cell, "site-only"):
+        return
+    if cell.cell_type != "code":
+        sections = BEFORE_HEADING.split(prose.rewrite(cell.source))
+        yield from (new_markdown_cell(text.strip()) for text in sections if text.strip())
+        return
+    outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+    metadata = FOLDED if exercises.tagged(cell, *FOLDING_TAGS) else {}
+    yield new_code_cell(cell.source, outputs=outputs, metadata=metadata)
+    if figure := chapters.figure_of(cell):
+        number = prose.contents.places[figure["name"]].name
+        yield new_markdown_cell(f"**{number}.** {prose.rewrite(figure.get('caption', ''))}")
 
 
-def _source_link(module: str, text: str | None) -> str:
-    """A link to a module's published source. With no site to link to, the module's name."""
-    if repository():
-        return f"[{text or f'`{module}`'}]({_published(source_links.page_of(module))})"
-    return f"{text} (`{module}`)" if text else f"`{module}`"
+def _check(page: NotebookNode, label: str | None) -> Iterator[NotebookNode]:
+    """An exercise's self-check, if the build recorded its answer."""
+    if answer := page.metadata.get("answers", {}).get(label):
+        key = teaching.seal(answer["value"], answer["example"])
+        yield new_code_cell(CHECK.format(key), metadata=FOLDED)
 
 
-@dataclass
-class PlainProse:
-    """Rewrites the MyST that the book uses as Markdown that any notebook can show."""
-
-    page: str
-    figures: dict[str, str]  #: such as "Figure 2", by label
-    works: dict[str, tuple[str, str]]  #: authors and year, by key
-
-    def rewrite(self, text: str) -> str:
-        text = ROLE.sub(self._role, text)
-        text = PAGE_LINK.sub(self._page_link, text)
-        for pattern, replacement in BLOCKS:
-            text = re.sub(pattern, replacement, text)
-        return text.strip()
-
-    def _role(self, role: re.Match) -> str:
-        text, target = role["text"], role["target"]
-        match role["name"]:
-            case "term":
-                return text or target
-            case "numref":
-                return self.figures.get(target, target)
-            case "source":
-                return _source_link(target, text)
-            case "cite:t":
-                return "; ".join(f"{who} ({year})" for who, year in self._cited(target))
-            case "cite:p":
-                return "(" + "; ".join(f"{who}, {year}" for who, year in self._cited(target)) + ")"
-        return role[0]
-
-    def _cited(self, keys: str) -> list[tuple[str, str]]:
-        return [self.works[key.strip()] for key in keys.split(",")]
-
-    def _page_link(self, link: re.Match) -> str:
-        if not repository():
-            return link["text"]
-        target = posixpath.normpath(posixpath.join(posixpath.dirname(self.page), link["page"]))
-        return f"[{link['text']}]({_published(target)}{link['anchor'] or ''})"
+def _runs(page: NotebookNode) -> Iterator[tuple[str | None, list[NotebookNode]]]:
+    """A page as runs of cells: a solution with its label, or what lies between solutions."""
+    for label, run in groupby(exercises.pieces(page), key=lambda piece: piece[1]):
+        yield label, [cell for cell, _label in run]
 
 
-def _figures(env: BuildEnvironment) -> dict[str, str]:
-    figures = {}
-    for numbered in env.toc_fignumbers.values():
-        for label, number in numbered.get("figure", {}).items():
-            figures[label] = "Figure " + ".".join(map(str, number))
-    return figures
+def _to_work_in(page: NotebookNode, prose: PlainProse) -> Iterator[NotebookNode]:
+    """The cells of the student's notebook. Each solution gives way to a place to work."""
+    has_starter = False
+    for label, cells in _runs(page):
+        if not label:
+            has_starter = any(exercises.tagged(cell, "starter") for cell in cells)
+            for cell in cells:
+                yield from _shown(cell, prose)
+                yield from _check(page, cell.metadata.get("exercise"))
+        elif has_starter:
+            continue
+        elif any(cell.cell_type == "code" for cell in cells):
+            yield new_code_cell("# Your work. This exercise has no self-check.")
+        else:
+            yield new_markdown_cell("*Your answer: double-click here to write it.*")
 
 
-def _works(env: BuildEnvironment) -> dict[str, tuple[str, str]]:
-    works = {}
-    for key, entry in env.get_domain("cite").bibdata.data.entries.items():
-        names = [" ".join(person.last_names) for person in entry.persons["author"]]
-        who = f"{names[0]} et al." if len(names) > 2 else " and ".join(names)
-        works[key] = who, entry.fields["year"]
-    return works
+def _solved(page: NotebookNode, prose: PlainProse) -> Iterator[NotebookNode]:
+    """The cells of the notebook with solutions, which take the starters' places."""
+    for label, cells in _runs(page):
+        if label:
+            yield new_markdown_cell("**Solution.**")
+        for cell in cells:
+            if not exercises.tagged(cell, "starter"):
+                yield from _shown(cell, prose)
+        yield from _check(page, label)
+
+
+def make(
+    name: str, page: NotebookNode, contents: Contents, *, solved: bool = False, alone: bool = False
+) -> NotebookNode:
+    """The notebook of a page that has been run. For `alone`, see `PlainProse`."""
+    prose = PlainProse(name, contents, alone)
+    title, *cells = _solved(page, prose) if solved else _to_work_in(page, prose)
+    opening = [title]
+    if name in contents.notebooks:
+        opening.append(new_markdown_cell(SIMULATED if sources.is_simulated() else HOW_TO_READ))
+        if repository():
+            opening.append(new_code_cell(INSTALL.format(requirement("notebooks"))))
+    for number, cell in enumerate(opening + cells):
+        cell.id = f"cell-{number}"
+    return new_notebook(cells=opening + cells, metadata={"kernelspec": KERNEL})
 
 
 def portable(page: NotebookNode, name: str, env: BuildEnvironment) -> NotebookNode:
-    """An executed chapter with readable prose, for use outside the book."""
-    prose = PlainProse(name, _figures(env), _works(env))
-    cells = []
-    for cell in page.cells:
-        if cell.cell_type == "code":
-            cells.append(new_code_cell(cell.source, outputs=cell.outputs))
-            if figure := figure_of(cell):
-                caption = f"**{prose.figures[figure['name']]}.** {figure['caption']}"
-                cells.append(new_markdown_cell(prose.rewrite(caption)))
-        elif text := prose.rewrite(cell.source):
-            cells.append(new_markdown_cell(text))
-    if repository():
-        cells.insert(1, new_code_cell(INSTALL.format(repository())))
-    for number, cell in enumerate(cells):
-        cell.id = f"cell-{number}"
-    return new_notebook(cells=cells, metadata={"kernelspec": page.metadata.kernelspec})
+    """The student's notebook, as a page's download button gives it."""
+    return make(name, page, env.book_contents, alone=True)
