@@ -5,7 +5,7 @@ Figures.upgrade("fig-choose-k", ({ backdrop, points, fits, observers, range, col
   const scored = fits.filter(({ score }) => !Number.isNaN(score));
   const { input, label } = Figures.slider("Regions, k", fits.length - 1, 0, draw);
   const score = readout("Mean held-out score");
-  const { box, layer } = picture(backdrop, "The fixations, coloured by region");
+  const { box, layer } = picture(backdrop, "The fixations, coloured by region", points.map(flip));
   const curve = panel("scores", "The held-out score against k");
   const sentence = narration();
 

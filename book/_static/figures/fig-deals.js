@@ -53,9 +53,10 @@ Figures.upgrade("fig-deals", ({ observers, conditions, deals, piles }) => {
   function drawPile({ title, edges, bins, real, level, powers }, node) {
     const heights = edges.map(() => 0);
     const landed = bins.slice(0, dealt).map((bin) => ({ bin, storey: ++heights[bin] }));
+    const lowest = level ? Math.min(edges[0], level - 1) : edges[0]; // the level stays in view
     const { x, y, top, bottom, add } = chart(
       node,
-      { range: [edges[0], edges.at(-1)], title, format: powers && powerOfTen },
+      { range: [lowest, edges.at(-1)], title, format: powers && powerOfTen },
       { range: [0, Math.max(10, 1.15 * Math.max(...heights))], title: "Random deals" },
     );
     const brick = ({ bin, storey }, i) => {
