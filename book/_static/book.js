@@ -1,5 +1,5 @@
 // What every page does: links that land, figures that enlarge, and a good fit on a phone.
-(() => {
+const Book = (() => {
   const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 
   function element(tag, properties, ...children) {
@@ -144,11 +144,11 @@
 
   // ---- Gaps in the theme ----
 
-  // Whatever scrolls sideways must be reachable by keyboard.
+  // Whatever scrolls sideways is marked, and can be reached by keyboard.
   function makeReachable() {
     const boxes = ".pst-scrollable-table-container, .text_html, pre, div.math";
     for (const box of all(`article :is(${boxes})`)) {
-      if (box.scrollWidth > box.clientWidth) box.tabIndex = 0;
+      if (box.classList.toggle("scrolls", box.scrollWidth > box.clientWidth)) box.tabIndex = 0;
     }
   }
 
@@ -189,4 +189,6 @@
   addEventListener("hashchange", land);
   addEventListener("resize", fit);
   addEventListener("toggle", fit, { capture: true });
+
+  return { element };
 })();

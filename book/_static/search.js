@@ -1,6 +1,7 @@
 // The search page. It finds passages of prose in BOOK_PAGES, which the build writes, and links to
 // each. Stemmer and stopwords are Sphinx's.
 (() => {
+  const { element } = Book;
   const SHOWN_PER_PAGE = 3;
   const FORMULA = /(\\\(.*?\\\))/;
   const WORD = /([\p{L}\p{N}]+)/u;
@@ -40,7 +41,7 @@
     if (text.join(" ").includes(phrase)) points += 3;
     if (hasAll(heading)) points += 6;
     if (heading.join(" ") === phrase) points += 6;
-    if (opensSection && passage.heading.toLowerCase() === query.trim().toLowerCase()) points += 3;
+    if (opensSection && passage.heading.toLowerCase() === query.trim().toLowerCase()) points += 6;
     return points;
   }
 
@@ -53,12 +54,6 @@
       .filter((passage) => passage.score > 0)
       .sort((a, b) => b.score - a.score);
     return { ...page, hits };
-  }
-
-  function element(tag, properties, ...children) {
-    const node = Object.assign(document.createElement(tag), properties);
-    node.append(...children);
-    return node;
   }
 
   // Text as nodes, with the wanted words marked and the formulas left for MathJax.

@@ -53,7 +53,8 @@ def visit(browser, address):
         page.on("pageerror", lambda error: problems.append(str(error)))
         page.on("response", lambda r: r.status >= 400 and problems.append(r.url))
         page.goto(f"{address}/{name}")
-        page.wait_for_selector("html[data-settled]", state="attached")  # book.js says when
+        if page.locator("script[src*='book.js']").count():  # which says when all is in place
+            page.wait_for_selector("html[data-settled]", state="attached")
         return page
 
     yield visit

@@ -22,7 +22,7 @@ OVERFLOWING = """() => {
 # Names, lines of code and formulas of which a part lies beyond the article's edge.
 CUT_OFF = """() => {
     const limit = document.querySelector("article.bd-article").getBoundingClientRect().right;
-    const parts = "h1, code.literal, .sig-name, .cell_input pre span, div.math .piece";
+    const parts = "h1, code.literal, .sig-name, pre:not(.output pre) span, div.math .piece";
     return [...document.querySelectorAll(`article :is(${parts})`)]
         .filter((e) => e.checkVisibility() && e.getBoundingClientRect().right > limit)
         .map((e) => (e.closest("div.math") ?? e).textContent);
