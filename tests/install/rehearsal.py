@@ -18,7 +18,7 @@ SITE, BOOK = Path(sys.argv[1]), Path.cwd()
 
 
 def weave(first: list[dict], second: list[dict]) -> list[dict]:
-    """Both lists of steps, each in its own order. A step that they share appears once."""
+    """Both lists of steps, each in its own order, and the first's sooner. Shared steps come once."""
     codes = [[step["code"] for step in steps] for steps in (first, second)]
     woven = []
     for kind, i, j, m, n in SequenceMatcher(None, *codes, autojunk=False).get_opcodes():
@@ -44,7 +44,7 @@ class Rehearsal(execution.Kernel):
             offered = weave(offered, offered_steps(SITE / file))
         self.empty = tempfile.TemporaryDirectory()
         self.program = []
-        for step in weave(offered, [{"code": code, "built": True} for code in steps]):
+        for step in weave([{"code": code, "built": True} for code in steps], offered):
             folder = self.empty.name if "offered" in step else str(path.parent)
             self.program += [{"code": f"__import__('os').chdir({folder!r})"}, step]
         super().__init__(path, [step["code"] for step in self.program], results)

@@ -71,9 +71,9 @@ def test_the_download_menu_saves_files(browser, site, address, from_disk):
         ("Notebook", "_sources/book/paper/1-introduction.ipynb"),
         ("With solutions", f"{KIT}/book/paper/1-introduction-solutions.ipynb"),
     ]:
-        page.get_by_label("Download this page").click()
+        page.get_by_label("Download this page").hover()
         with page.expect_download() as saved:
-            page.get_by_role("link", name=text, exact=True).click()
+            page.locator(".dropdown-download-buttons").get_by_text(text, exact=True).click()
         assert saved.value.suggested_filename == posixpath.basename(file)
         assert saved.value.path().read_bytes() == (site / file).read_bytes()
     page.close()
