@@ -55,9 +55,10 @@ def _run(sections: dict[str, list[NotebookNode]], folder: Path) -> None:
     page.cells = [cell for cells in sections.values() for cell in cells]
     steps = chapters.steps(page)
     titles = {cell.source: title for title, cells in sections.items() for cell in cells}
+    titles[""] = "Starting"
     kernel = execution.Kernel(folder / "the analysis", steps, folder / "results.json")
     stop = threading.Event()
-    bar = tqdm(desc="Starting", bar_format="{elapsed} {desc}", leave=False, disable=None)
+    bar = tqdm(bar_format="{elapsed} {desc}", leave=False, disable=None)
     with bar, redirect_stdout(io.StringIO()), ThreadPoolExecutor(1) as pool:
         job = pool.submit(kernel.run, stop)
         try:
@@ -81,7 +82,7 @@ def make(path: Path, settings: dict[str, object]) -> str:
     (example,) = [cell for cell in sections["Settings"] if exercises.tagged(cell, "example")]
     typed = "\n".join(f"{name} = {value!r}" for name, value in settings.items())
     with tempfile.TemporaryDirectory() as folder:
-        example.source = PREPARE.format(folder=str(Path.cwd()), results=folder) + typed
+        example.source += PREPARE.format(folder=str(Path.cwd()), results=folder) + typed
         _run(sections, Path(folder))
         tables = {file.name: file.read_bytes() for file in sorted(Path(folder).glob("*.csv"))}
 
