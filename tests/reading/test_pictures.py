@@ -55,3 +55,10 @@ def test_nothing_is_guessed(tmp_path, options, message):
     save(tmp_path, "cat.png")
     with pytest.raises(ValueError, match=message):
         find(tmp_path, **options)
+
+
+def test_a_damaged_picture_is_named(tmp_path):
+    save(tmp_path, "cat.jpg")
+    (tmp_path / "cat.jpg").write_bytes((tmp_path / "cat.jpg").read_bytes()[:-40])
+    with pytest.raises(ValueError, match="cat.jpg is damaged"):
+        find(tmp_path)["cat", "a"].load()

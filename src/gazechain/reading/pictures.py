@@ -26,9 +26,12 @@ class Picture(NamedTuple):
 
     def load(self, size: int = 800) -> Image.Image:
         """The picture, upright, with at most ``size`` pixels along each side."""
-        with Image.open(self.path) as picture:
-            picture.thumbnail((size, size))
-            return ImageOps.exif_transpose(picture).convert("RGBA")
+        try:
+            with Image.open(self.path) as picture:
+                picture.thumbnail((size, size))
+                return ImageOps.exif_transpose(picture).convert("RGBA")
+        except OSError as error:
+            raise ValueError(f"{self.path} is damaged ({error}); copy it again") from None
 
 
 def _key(name: object) -> str:
