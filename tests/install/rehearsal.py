@@ -18,7 +18,7 @@ SITE, BOOK = Path(sys.argv[1]), Path.cwd()
 
 
 def weave(first: list[dict], second: list[dict]) -> list[dict]:
-    """Both lists of steps, each in its own order, and the first's sooner. Shared steps come once."""
+    """Both lists of steps, each in its own order, the first's sooner. Shared steps come once."""
     codes = [[step["code"] for step in steps] for steps in (first, second)]
     woven = []
     for kind, i, j, m, n in SequenceMatcher(None, *codes, autojunk=False).get_opcodes():

@@ -80,6 +80,14 @@ def choose(page, menu, item):
     page.locator(".lm-Menu-itemLabel").get_by_text(item, exact=True).click()
 
 
+def save(page):
+    def is_saved(response):
+        return response.request.method == "PUT" and "/api/contents/" in response.url
+
+    with page.expect_response(is_saved):
+        page.keyboard.press("Control+s")
+
+
 def add_to_the_example(page, line):
     cells = page.locator(".jp-NotebookPanel:visible .jp-CodeCell .cm-content")
     example = cells.filter(has_text=re.compile(r"IMAGE(, \w+)* =")).first
@@ -102,10 +110,7 @@ def test_a_student_changes_the_example_runs_all_and_keeps_the_result(browser, ho
 
     def has_run(page):
         page.get_by_text("| Idle").wait_for()
-        with page.expect_response(
-            lambda response: response.request.method == "PUT" and ".ipynb" in response.url
-        ):
-            page.keyboard.press("Control+s")
+        save(page)
         assert not [o for cell in code() for o in cell.outputs if o.output_type == "error"]
         return code()[-1].execution_count
 
@@ -132,6 +137,6 @@ def test_an_author_edits_a_chapter_and_no_other_line_changes(browser, home):
     before = path.read_text("utf-8")
     with lab(browser, home, "--edit") as page:
         add_to_the_example(page, "edited = True")
-        page.keyboard.press("Control+s")
-        wait_until(lambda: "edited = True" in path.read_text("utf-8"))
+        save(page)
+    assert "edited = True" in path.read_text("utf-8")
     assert path.read_text("utf-8").replace("\nedited = True", "") == before
