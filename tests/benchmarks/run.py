@@ -1,13 +1,12 @@
 """Time everything, and write the figures that the performance page shows.
 
-To time only some parts, name them: sweep, profile, methods, models, scale, pairs, files, book.
+To time only some parts, name them: waits, sweep, scale, pairs, book.
 """
 
-import cProfile
 import json
 import os
 import platform
-import pstats
+import shutil
 import resource
 import subprocess
 import sys
@@ -79,12 +78,12 @@ def sweep():
     ours, peak = in_fresh_process(gazechain.load_dataset, "colour")
     plain = seconds(plain_loop.sweep, colour, repeats=1)
     yield row("Sweep, one core", "colour: 180 images", ours, "plain loop", plain, peak_mb=peak)
-    for name in ("colour", "potsdam", "osie"):
-        table = gazechain.load_dataset(name)
-        # Taking turns, both meet the same changes in the machine's load.
-        turns = [[seconds(score, table, n_jobs=n, repeats=1) for n in (1, 2)] for _ in range(10)]
-        one, two = map(min, zip(*turns))
-        yield row("Sweep, two cores", f"{name}: {len(table):,} fixations", two, "one core", one)
+    papers = seconds(score, colour, grid=True)
+    yield row("The same with `grid=True`", "colour: 180 images", papers, "plain loop", plain)
+    # Taking turns, both meet the same changes in the machine's load.
+    turns = [[seconds(score, colour, n_jobs=n, repeats=1) for n in (1, 2)] for _ in range(10)]
+    one, two = map(min, zip(*turns))
+    yield row("Sweep, two cores", "colour: 180 images", two, "one core", one)
     for name, images in [("colour", 1), ("potsdam", 2), ("osie", 10)]:
         part = gazechain.load_dataset(name).query(f"image <= {images}")
         size = f"{name}: {len(part):,} fixations"
@@ -92,58 +91,15 @@ def sweep():
         yield row("Sweep, one core", size, seconds(score, part), "plain loop", plain)
 
 
-def profile():
-    steps = {"_best_labels": "k-means", "log_region_density": "Kernel densities"}
-    for name in ("colour", "potsdam"):
-        table = gazechain.load_dataset(name)
-        score(table.head(100))
-        with cProfile.Profile() as timer:
-            score(table)
-        stats = pstats.Stats(timer).get_stats_profile()
-        times = {label: stats.func_profiles[step].cumtime for step, label in steps.items()}
-        times["Everything else"] = stats.total_tt - sum(times.values())
-        for label, took in times.items():
-            yield row(label, f"{name}: {len(table):,} fixations", took)
-
-
-def methods():
-    from gazechain.clustering import gaussian_mixture, hierarchical
-
-    choices = {
-        "k-means": {},
-        "k-means, nine neighbours": {"neighbours": 9},
-        "Gaussian mixture": {"clustering": gaussian_mixture},
-    }
-    for linkage in ("ward", "complete", "average"):
-        choices[f"Hierarchical, {linkage}"] = {"clustering": hierarchical("euclidean", linkage)}
-    tables = {
-        "colour: 180 images": gazechain.load_dataset("colour"),
-        "potsdam: 5 images": gazechain.load_dataset("potsdam").query("image <= 5"),
-    }
-    for name, options in choices.items():
-        for size, table in tables.items():
-            yield row(name, size, seconds(score, table, repeats=2, **options))
-
-
-def models():
-    for name in ("colour", "potsdam", "osie"):
-        table = gazechain.load_dataset(name)
-        size = f"{name}: {len(table):,} fixations"
-        yield row("The paper's model", size, seconds(score, table, repeats=2))
-        better = seconds(gazechain.score_scanpaths, table, n_jobs=1, repeats=2)
-        yield row("The better model", size, better)
-
-
 def scale():
     for images, observers, folds in [
-        (200, 10, None),
         (2000, 10, None),
         (1, 300, None),
         (1, 300, 10),
         (1, 1000, 10),
     ]:
         took, peak = in_fresh_process(study, images, observers, folds=folds)
-        size = f"simulated: {images:,} × {observers:,} observers"
+        size = f"simulated: {images:,} image(s), {observers:,} observers"
         yield row(f"Sweep, {folds} folds" if folds else "Sweep", size, took, peak_mb=peak)
 
 
@@ -153,48 +109,50 @@ def pairs():
     yield from pcf_peer.measure()
 
 
-def files():
-    def command(*args):
-        subprocess.run([BIN / "gazechain", *args], check=True, capture_output=True)
+def command(*args, **settings):
+    subprocess.run(
+        [BIN / "gazechain", *args], check=True, capture_output=True, env=os.environ | settings
+    )
+
+
+def waits():
+    colour, size = gazechain.load_dataset("colour"), "the colour data"
+    calls = {
+        "Score every image": lambda: score(colour, n_jobs=-1),
+        "`order_effect`": lambda: gazechain.order_effect(colour),
+        "`compare_conditions`, on order": lambda: gazechain.compare_conditions(colour),
+        "`pairs.clustering_range`": lambda: gazechain.pairs.clustering_range(colour),
+        "`score_scanpaths`": lambda: gazechain.score_scanpaths(colour),
+    }
+    for task, call in calls.items():
+        yield row(task, size, seconds(call, repeats=2))
 
     with tempfile.TemporaryDirectory() as folder:
-        path, workbook = Path(folder) / "study.csv", Path(folder) / "study.xlsx"
-        yield row("`gazechain --help`", "", seconds(command, "--help"))
-        for images in (3, 180, 2000):
-            table = study(images, 10).round(1)
-            table.to_csv(path, index=False)
-            size = f"simulated: {len(table):,} rows"
-            ours, peer = seconds(gazechain.read_fixations, path), seconds(pd.read_csv, path)
-            yield row("Read CSV", size, ours, "pandas, unchecked", peer)
-            if images < 1000:
-                table.to_excel(workbook, index=False)
-                ours, peer = (
-                    seconds(f, workbook, repeats=2)
-                    for f in (gazechain.read_fixations, pd.read_excel)
-                )
-                yield row("Read xlsx", size, ours, "pandas, unchecked", peer)
-                yield row("`gazechain score`", size, seconds(command, "score", path))
-            if images == 3:
-                os.environ["NUMBA_CACHE_DIR"] = f"{folder}/empty"
-                yield row(
-                    "`gazechain score`, first ever",
-                    size,
-                    seconds(command, "score", path, repeats=1),
-                )
-                del os.environ["NUMBA_CACHE_DIR"]
+        path, report = Path(folder) / "study.csv", Path(folder) / "report.html"
+        study(100, 30).round(1).to_csv(path, index=False)
+        size = "simulated: 100 images, 30 observers"
+        yield row("`gazechain score`", size, seconds(command, "score", path, repeats=2))
+        first = seconds(command, "score", path, repeats=1, NUMBA_CACHE_DIR=f"{folder}/empty")
+        yield row("`gazechain score`, the first time ever", size, first)
+        whole = seconds(command, "analyse", path, "--output", report, repeats=2)
+        yield row("`gazechain analyse`", size, whole)
+
+        large = study(3000, 10).round(1)
+        large.to_csv(path, index=False)
+        ours, peer = seconds(gazechain.read_fixations, path), seconds(pd.read_csv, path)
+        yield row(
+            "Read a CSV file", f"simulated: {len(large):,} rows", ours, "unchecked pandas", peer
+        )
 
 
 def book():
+    """Build the book afresh in `_build`, with nothing compiled."""
+    shutil.rmtree(ROOT / "_build", ignore_errors=True)
     with tempfile.TemporaryDirectory() as folder:
-        env = os.environ | {"NUMBA_CACHE_DIR": f"{folder}/compiled"}
-        build = [BIN / "gazechain", "book", f"{folder}/book"]
-        for task in ("The whole book, from nothing", "The whole book, unchanged"):
-            options = {"env": env, "check": True, "capture_output": True, "repeats": 1}
+        build = [BIN / "jupyter-book", "build", ROOT, "-W", "-n", "--keep-going"]
+        options = {"env": os.environ | {"NUMBA_CACHE_DIR": folder}, "check": True, "repeats": 1}
+        for task in ("Build the book from nothing", "Build it again, unchanged"):
             yield row(task, "", seconds(subprocess.run, build, **options))
-        executed = Path(folder) / "book/_build/executed/book"
-        for path in sorted(executed.rglob("*.json")):
-            name = path.relative_to(executed).with_suffix("").as_posix()
-            yield row(name, "", json.loads(path.read_text())["seconds"])
 
 
 def machine():
@@ -213,9 +171,7 @@ def machine():
 if __name__ == "__main__":
     if is_simulated():
         sys.exit("The benchmarks need the real data.")
-    parts = {
-        part.__name__: part for part in (sweep, profile, methods, models, scale, pairs, files, book)
-    }
+    parts = {part.__name__: part for part in (waits, sweep, scale, pairs, book)}
     results = json.loads(OUTPUT.read_text()) if OUTPUT.exists() else {}
     for name in sys.argv[1:] or parts:
         results[name] = []
