@@ -232,6 +232,25 @@ def test_the_paper_puts_a_k_out_where_a_region_is_too_small():
         fit_chain(table, 2, grid=True).simulate()
 
 
+def test_an_empty_region_borrows_nothing():
+    def one_too_few(points, ks, seed):
+        return strips(points, ks - 1)
+
+    result = scores(simulate_scanpaths(MODEL), ks=[3], clustering=one_too_few)
+    assert result.log2_bf.isna().all() and "fewer than 3" in result.reason.item()
+
+
+def test_a_null_that_cannot_be_fitted_gives_every_k_its_reason():
+    table = simulate_scanpaths(MODEL)
+    table["x"] = np.select([table.order <= 3, table.order > 12], [-100, 100], 0)  # its IQR is 0
+
+    def sides(points, ks, seed):
+        return [np.where(points[:, 0] == 0, np.arange(len(points)) % 2, points[:, 0] > 0)]
+
+    assert not fit_chain(table, 2, clustering=sides, robust=False).reason
+    assert "no spread" in scores(table, ks=[2], clustering=sides, robust=False).reason.item()
+
+
 def test_one_failed_fold_puts_a_k_out():
     folds = cross_validate(simulate_scanpaths(MODEL), ks=[2, 3])
     folds.loc[(folds.k == 3) & (folds.observer == 4), "log2_bf"] = np.nan

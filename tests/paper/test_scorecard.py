@@ -2,7 +2,15 @@ import numpy as np
 import pytest
 from bs4 import BeautifulSoup
 
-from gazechain.paper.scorecard import CLAIMS, Scorecard, printed, printed_values, tally, verdict
+from gazechain.paper.scorecard import (
+    CLAIMS,
+    Scorecard,
+    _is_close,
+    printed,
+    printed_values,
+    tally,
+    verdict,
+)
 from gazechain.report import digits, expect
 
 
@@ -43,6 +51,20 @@ def not_simulated(monkeypatch):
 )
 def test_the_rules(name, ours, expected):
     assert verdict(name, ours) == expected
+
+
+@pytest.mark.parametrize(
+    ("kind", "theirs", "same_side", "other_side"),
+    [
+        ("p", 0.04, 0.03, 0.06),
+        ("bf", 0.9, 0.8, 1.1),
+        ("end", 0.02, 0.04, -0.01),
+        ("count", 1, 2, 0),
+    ],
+)
+def test_a_near_value_is_close_only_with_the_same_conclusion(kind, theirs, same_side, other_side):
+    assert _is_close(kind, same_side, theirs, width=1)
+    assert not _is_close(kind, other_side, theirs, width=1)
 
 
 def test_a_range_needs_exactly_twenty_seeds():

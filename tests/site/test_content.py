@@ -20,8 +20,8 @@ NOT_REPRODUCED = {
     "close": """bf-anova bf-tukey-normal-grey bf-tukey-abnormal-grey bf-threshold
         significant-count temporal-states table1-transitions-p""",
     "erratum": "bf-tukey-normal-abnormal uniformity-fisher rate-tukey-normal-abnormal",
-    "differs": "clustering-mixture duration-ks joint-classifier pcf-null",
-    "untestable": "pcf-content pcf-size",
+    "differs": "duration-ks",
+    "untestable": "joint-classifier pcf-size",
 }
 
 
