@@ -72,9 +72,10 @@ def names_used(code):
                 else:
                     used.add(path)
     for node in ast.walk(tree):
-        if isinstance(node, ast.Attribute) and getattr(node.value, "id", None) in modules:
-            if not isinstance(getattr(gazechain, node.attr, None), type(ast)):
-                used.add(f"{modules[node.value.id]}.{node.attr}")
+        owner = modules.get(getattr(getattr(node, "value", None), "id", None))
+        if owner and isinstance(node, ast.Attribute):
+            is_module = isinstance(getattr(gazechain, node.attr, None), type(ast))
+            used |= set() if is_module else {f"{owner}.{node.attr}"}
     return used
 
 

@@ -5,13 +5,21 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
+NUMBERS = (int, float, np.integer, np.floating)
+
 
 def whole_number(name: str, value: object, least: int) -> int:
     """``value`` as a plain int. NumPy's integers and floats such as 3.0 are accepted."""
-    numbers = (int, float, np.integer, np.floating)
-    if isinstance(value, numbers) and value >= least and float(value).is_integer():
+    if isinstance(value, NUMBERS) and value >= least and float(value).is_integer():
         return int(value)
     raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
+
+
+def positive(**values: float) -> None:
+    """Refuse any of these that is not one positive number, whose square a float can hold."""
+    for name, value in values.items():
+        if not (isinstance(value, NUMBERS) and 1e-150 < float(value) < 1e150):
+            raise ValueError(f"{name} must be positive and finite, not {value!r}")
 
 
 def positions(name: str, values: ArrayLike) -> np.ndarray:

@@ -23,13 +23,6 @@ def corners(window: ArrayLike) -> np.ndarray:
     raise ValueError(f"a window is (x0, x1, y0, y1), low before high, not {ends}")
 
 
-def checked_length(name: str, value: float) -> float:
-    """``value`` as a float, if it is one positive number whose square a float can hold."""
-    if isinstance(value, (int, float, np.integer, np.floating)) and 1e-150 < float(value) < 1e150:
-        return float(value)
-    raise ValueError(f"{name} must be positive and finite, not {value!r}")
-
-
 @compiled
 def _in_box(xy: np.ndarray, box: np.ndarray) -> np.ndarray:
     x, y = xy[:, 0], xy[:, 1]

@@ -9,9 +9,9 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gazechain.checks import positions
+from gazechain.checks import positions, positive
 from gazechain.compiled import compiled
-from gazechain.intensity import checked_length, checked_points, corners
+from gazechain.intensity import checked_points, corners
 
 _NONE, _TRANSLATION, _ISOTROPIC = range(3)
 _CORRECTIONS = {"translation": _TRANSLATION, "isotropic": _ISOTROPIC}
@@ -199,7 +199,8 @@ def pair_correlation(
     """
     xy = checked_points(points, window, least=2)
     radii = _checked_distances(r)
-    h = checked_length("half_width", half_width)
+    positive(half_width=half_width)
+    h = float(half_width)
     group = _group_numbers(groups, len(xy))
     if correction not in _CORRECTIONS:
         raise ValueError(f"correction {correction!r} is not in {list(_CORRECTIONS)}")
@@ -239,7 +240,8 @@ def pair_counts(
     if len(xy) == 0:
         raise ValueError("need 1 or more points, not 0")
     radii = _checked_distances(r)
-    h = checked_length("half_width", half_width)
+    positive(half_width=half_width)
+    h = float(half_width)
     group = _group_numbers(groups, len(xy))
     unused_box = corners((0, 1, 0, 1))
     return _pair_sums(xy, np.ones(len(xy)), group, radii, h, unused_box, _NONE, True)

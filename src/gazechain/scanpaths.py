@@ -1,6 +1,7 @@
 """One image's scanpaths as arrays, the loop that holds observers out, and the parallel map."""
 
-from collections.abc import Callable, Hashable, Iterator
+import sys
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
@@ -11,6 +12,7 @@ from tqdm import tqdm
 
 from gazechain.table import fixation_table
 
+Image = TypeVar("Image")
 Result = TypeVar("Result")
 Window = tuple[float, float, float, float]  # x0, x1, y0, y1
 
@@ -136,13 +138,17 @@ def hold_out(
             yield i, scanpath, fitted
 
 
-def map_images(
-    function: Callable[[Scanpaths], Result], images: list[Scanpaths], *, n_jobs: int = -1
-) -> list[Result]:
-    """Apply ``function`` to each image in parallel, with a progress bar on long work.
+def with_progress(items: Iterable[Result], total: int, unit: str) -> Iterable[Result]:
+    """Show a bar on a terminal once the work has taken a few seconds. A log gets none."""
+    if not (sys.stderr and sys.stderr.isatty()):
+        return items
+    return tqdm(items, total=total, unit=unit, delay=3, leave=False)
 
-    The bar goes to standard error. Setting ``TQDM_DISABLE=1`` turns it off.
-    """
+
+def map_images(
+    function: Callable[[Image], Result], images: list[Image], *, n_jobs: int = -1
+) -> list[Result]:
+    """Apply ``function`` to each image in parallel."""
     parallel = Parallel(n_jobs=n_jobs, prefer="threads", return_as="generator")
-    results = parallel(delayed(function)(paths) for paths in images)
-    return list(tqdm(results, total=len(images), unit="image", delay=3, leave=False))
+    results = parallel(delayed(function)(image) for image in images)
+    return list(with_progress(results, len(images), "image"))

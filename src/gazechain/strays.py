@@ -23,6 +23,10 @@ class Background(NamedTuple):
     y: float
     radius: float  #: its scale
 
+    def are_strays(self, points: np.ndarray) -> np.ndarray:
+        """Which points are too far away to learn from."""
+        return _is_far(np.hypot(points[:, 0] - self.x, points[:, 1] - self.y), self.radius)
+
     def mix_into(self, log_density: np.ndarray, points: np.ndarray) -> np.ndarray:
         """Give the background its share of a density, whose log at ``points`` is given."""
         return with_background(log_density, points, self)
@@ -50,11 +54,14 @@ def with_background(
     return mixed
 
 
+def _is_far(distance: np.ndarray, radius: float) -> np.ndarray:
+    return distance > FAR * radius * (1 + 1e-9)  # rounding must not decide on the limit itself
+
+
 def find_background(points: np.ndarray) -> tuple[Background, np.ndarray]:
     """The background for these training positions, and which of them are strays."""
     ordered, last = np.sort(points, axis=0), len(points) - 1
     x, y = ((ordered[last // 2] + ordered[(last + 1) // 2]) / 2).tolist()  # np.median is slow
     distance = np.hypot(points[:, 0] - x, points[:, 1] - y)
     radius = float(np.sort(distance)[int(BULK * last)])
-    # The margin stops rounding from deciding for a point that lies exactly on the limit.
-    return Background(x, y, radius), distance > FAR * radius * (1 + 1e-9)
+    return Background(x, y, radius), _is_far(distance, radius)

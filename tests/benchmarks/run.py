@@ -6,8 +6,8 @@ To time only some parts, name them: waits, sweep, scale, pairs, book.
 import json
 import os
 import platform
-import shutil
 import resource
+import shutil
 import subprocess
 import sys
 import tempfile

@@ -7,13 +7,13 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 from scipy import optimize, stats
-from tqdm import tqdm
 
 from gazechain.checks import whole_number
 from gazechain.inference import measures
 from gazechain.inference.dealing import CELL, LEVEL, find_design, permutation_test
 from gazechain.inference.measures import Measure, per_cell
 from gazechain.report import digits
+from gazechain.scanpaths import with_progress
 from gazechain.table import fixation_table
 
 FEWEST_OBSERVERS = 5
@@ -33,7 +33,7 @@ def _t_test(excess: np.ndarray) -> dict[str, object]:
     row: dict[str, object] = {"observers": len(excess), "reason": ""}
     if len(excess) < FEWEST_OBSERVERS:
         row["reason"] = (
-            f"too few observers: {len(excess)} share an image and make four fixations on it, "
+            f"too few observers: {len(excess)} share an image and look at four places on it, "
             f"and the test needs {FEWEST_OBSERVERS}"
         )
     elif np.ptp(excess) < 1e-12:
@@ -132,7 +132,7 @@ def _remeasure(
     """Run the measure afresh on each deal of conditions to the cells."""
     cell_of_row = cells.get_indexer(pd.MultiIndex.from_frame(table[CELL]))
     observers, values = cells.get_level_values("observer"), []
-    for conditions in tqdm(deals, unit="deal", delay=3, leave=False):
+    for conditions in with_progress(deals, len(deals), "deal"):
         dealt = fixation_table(table.assign(condition=conditions[cell_of_row]))
         dealt_cells = pd.MultiIndex.from_arrays([conditions, observers])
         values.append(per_cell(measure, dealt).reindex(dealt_cells).to_numpy())

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from gazechain.checks import positive
 from gazechain.fitting import cross_validate
 from gazechain.inference.dealing import CELL
 from gazechain.markov.evidence import bayes_factors
@@ -21,6 +22,7 @@ def order(fixations: pd.DataFrame, radius: float | None = None) -> pd.Series:
     if longest < 3 or positions.max(axis=None) == 1:  # there is nothing to measure
         return pd.Series(np.nan, fixations.groupby(CELL).size().index, name=radius)
     if radius is not None:
+        positive(radius=radius)
         return successive_excess(fixations, reach=radius).iloc[:, -1]
     excess = successive_excess(fixations)  # out to three times the typical distance
     return excess.iloc[:, len(excess.columns) // 3 - 1]

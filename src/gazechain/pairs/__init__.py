@@ -61,10 +61,6 @@ def _window_of(window: Windows, image: object) -> Window:
     return window(image) if callable(window) else window
 
 
-def _in_parallel(function: Callable[[Any], Any], patterns: list) -> list:
-    return map_images(function, patterns)  # which never looks inside an image
-
-
 def _distances(r: ArrayLike) -> pd.Index:
     return pd.Index(np.ravel(r), name="r")
 
@@ -201,7 +197,7 @@ def control_curves(
     if not patterns:
         return np.full((replicates, np.size(r)), np.nan)
     scanpaths = sum(np.count_nonzero(pattern.sizes() > 1) for pattern in patterns)
-    return np.sum(_in_parallel(summed_curves, patterns), axis=0) / scanpaths
+    return np.sum(map_images(summed_curves, patterns), axis=0) / scanpaths
 
 
 def pair_ratio(
@@ -235,7 +231,7 @@ def pair_ratio(
         return own, expected
 
     patterns = split_patterns(fixations, keep_first)
-    counts = _in_parallel(own_and_expected, patterns)
+    counts = map_images(own_and_expected, patterns)
     own = by_scanpath(patterns, [own for own, _ in counts], _distances(r))
     expected = by_scanpath(patterns, [expected for _, expected in counts], _distances(r))
     return pooled_ratio(own, expected, by)

@@ -11,9 +11,8 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from gazechain.checks import whole_number
+from gazechain.checks import positive, whole_number
 from gazechain.compiled import compiled
-from gazechain.intensity import checked_length
 from gazechain.pairs.patterns import Pattern, by_scanpath, from_middle, pooled_ratio, split_patterns
 
 LEVEL = 0.05
@@ -108,7 +107,8 @@ def lag_ratio(
     """
     lags = whole_number("lags", lags, least=1)
     patterns = split_patterns(fixations, keep_first)
-    radius = checked_length("radius", _spread(patterns) / 3 if radius is None else radius)
+    radius = _spread(patterns) / 3 if radius is None else radius
+    positive(radius=radius)
     counts = [_histograms(pattern, radius, 1, lags) for pattern in patterns]
 
     columns = pd.RangeIndex(1, lags + 1, name="lag")
@@ -159,7 +159,8 @@ def successive_excess(
         fixations to use.
     """
     patterns = split_patterns(fixations, keep_first)
-    reach = checked_length("reach", 3 * _spread(patterns) if reach is None else reach)
+    reach = 3 * _spread(patterns) if reach is None else reach
+    positive(reach=reach)
     counts = [_extra_pairs(pattern, reach) for pattern in patterns]
 
     r = pd.Index(np.linspace(0, reach, STEPS + 1)[1:], name="r")

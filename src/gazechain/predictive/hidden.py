@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from gazechain.checks import whole_number
+from gazechain.checks import positive, whole_number
 from gazechain.clustering import kmeans
 from gazechain.compiled import compiled
 from gazechain.fitting import fit_null
 from gazechain.markov.chain import VISITS, draw_states, posterior_mean
 from gazechain.markov.model import Chain
 from gazechain.models import Model
-from gazechain.predictive.guards import positive
 from gazechain.scanpaths import FIRST, FOLLOWS, Scanpaths
 from gazechain.strays import find_background
 

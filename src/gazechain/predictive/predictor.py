@@ -10,7 +10,6 @@ from gazechain.checks import positions
 from gazechain.fitting import fit_null
 from gazechain.models import Model
 from gazechain.predictive import bumps
-from gazechain.predictive.guards import are_strays
 from gazechain.scanpaths import FIRST, FOLLOWS, RESUMES, Scanpaths
 from gazechain.strays import SHARE, find_background
 
@@ -78,7 +77,7 @@ class Predictor(Model):
         return (points - self.middle) / self.spread
 
     def _are_strays(self, points: np.ndarray) -> np.ndarray:
-        return are_strays(points, self.background) & self.constants.guarded
+        return self.background.are_strays(points) & self.constants.guarded
 
     def _log_with_background(self, scaled_density: np.ndarray, points: np.ndarray) -> np.ndarray:
         with np.errstate(divide="ignore"):  # far enough out, only the background is left

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from gazechain.checks import positive
 from gazechain.fitting import fit_null
 from gazechain.models import Model
-from gazechain.predictive.guards import are_strays, positive
 from gazechain.scanpaths import FOLLOWS, Scanpaths
 from gazechain.strays import find_background
 
@@ -77,7 +77,7 @@ class MapTimesKernel(Model):
         density = _normal(offsets, self.map_variances) @ self.map_weights
 
         # From a stray, the kernel reaches nothing, and the map predicts alone.
-        moved = moved[~are_strays(points[moved - 1], self.background)]
+        moved = moved[~self.background.are_strays(points[moved - 1])]
         saccades = (points[moved] - points[moved - 1]).T[:, :, None]
         kernel = _normal(saccades, self.kernel_variances) @ self.kernel_weights
         density[moved] *= kernel / self._overlaps(points[moved - 1]).sum(axis=(1, 2))
@@ -86,7 +86,7 @@ class MapTimesKernel(Model):
     def draw(self, length: int, rng: np.random.Generator) -> np.ndarray:
         path = np.empty((length, 2))
         for t in range(length):
-            if t == 0 or are_strays(path[t - 1 : t], self.background)[0]:
+            if t == 0 or self.background.are_strays(path[t - 1 : t])[0]:
                 j = rng.choice(len(self.map_weights), p=self.map_weights)
                 mean, variance = self.centres[:, j], self.map_variances[:, j]
             else:

@@ -6,10 +6,9 @@ to interesting places near it, and pushed away from where it has lately been.
 
 import numpy as np
 
-from gazechain.checks import whole_number
+from gazechain.checks import positive, whole_number
 from gazechain.fitting import fit_null
 from gazechain.models import Model
-from gazechain.predictive.guards import positive
 from gazechain.scanpaths import FIRST, FOLLOWS, Scanpaths, Window
 from gazechain.strays import find_background
 

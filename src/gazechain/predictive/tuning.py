@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import minimize
 
+from gazechain.checks import positive
 from gazechain.models import Model
-from gazechain.predictive.guards import positive
 from gazechain.scanpaths import FOLLOWS, hold_out, split_images
 
 #: Each rival's settings for each data set's odd images, as in ``TUNED["potsdam"]["SceneWalk"]``.
