@@ -130,6 +130,7 @@ def test_a_difference_in_order_is_found():
     row, effects = compare_conditions(table).iloc[0], order_effect(table).effect
     assert (row.contrast, row["first"], row.design, row.observers) == ("a - b", "a", "between", 20)
     assert row.difference == pytest.approx(effects[0] - effects[1]) and row.p < 0.01
+    assert compare_conditions(table, permutations=19).p.item() == 1 / 20  # the real deal counts
 
 
 def test_a_small_effect_within_observers_is_found():
