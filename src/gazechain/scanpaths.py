@@ -37,12 +37,19 @@ class Scanpaths(NamedTuple):
 
     def select(self, chosen: np.ndarray) -> "Scanpaths":
         """The scanpaths that ``chosen`` marks. It has a True or False for each observer."""
-        observers = self.observers[chosen]
-        rows = chosen[self.path].nonzero()[0]
-        link = self.link[rows]
-        path = (link == FIRST).cumsum() - 1
-        points, duration = self.points.take(rows, axis=0), self.duration[rows]
-        return Scanpaths(self.image, self.condition, observers, path, link, points, duration)
+        chosen = np.asarray(chosen)
+        if chosen.dtype != bool or chosen.shape != self.observers.shape:
+            raise ValueError(f"chosen needs a True or False for each of {self.observers.tolist()}")
+        kept, rows = chosen.nonzero()[0], chosen[self.path].nonzero()[0]
+        return Scanpaths(
+            self.image,
+            self.condition,
+            self.observers[kept],
+            kept.searchsorted(self.path[rows]),  # the scanpaths are numbered afresh
+            self.link[rows],
+            self.points.take(rows, axis=0),
+            self.duration[rows],
+        )
 
     def each(self) -> list["Scanpaths"]:
         """Each observer's scanpath on its own."""

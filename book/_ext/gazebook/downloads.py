@@ -52,10 +52,8 @@ def add_buttons(app: Sphinx, name: str, template: str, context: dict, doctree: o
     menu = groups["download-buttons"]["buttons"]
     menu[:] = [button for button in menu if button["label"] not in unwanted]
     if name not in app.env.book_contents.notebooks:
-        context["header_buttons"][:] = [
-            group for group in context["header_buttons"] if group.get("label") != "launch-buttons"
-        ]
         return
+    context["header_buttons"].extend(notebooks.launch_buttons(name))
     link = {"type": "link", "icon": "fas fa-code", "label": "download-notebook-button"}
     menu[:0] = [
         link | {"text": text, "url": context["pathto"](file, 1)}

@@ -1,14 +1,13 @@
-"""What the site has besides its pages: buttons, scripts, notebooks, the scorecard and the atlas."""
+"""What the site has besides its pages: scripts, the scorecard and the atlas."""
 
 import csv
 import json
 import shutil
 from pathlib import Path
 
-import nbformat
 from sphinx.application import Sphinx
 
-from gazebook import atlas, notebooks, source_links
+from gazebook import atlas, source_links
 from gazebook.pages import BOOK, results_folder
 from gazechain.datasets import sources
 from gazechain.paper.scorecard import CLAIMS
@@ -19,14 +18,11 @@ SPHINX_PAGES = ["index", "genindex", "py-modindex", "search", "_modules/index"]
 
 
 def decorate_page(app: Sphinx, name: str, template: str, context: dict, doctree: object) -> None:
-    """Give a page the scripts and buttons of its own."""
+    """Give the atlas the scripts and styles of its own."""
     if name == ATLAS:
         app.add_css_file("atlas.css", priority=900)
         app.add_js_file("atlas/data.js", loading_method="defer")
         app.add_js_file("atlas.js", loading_method="defer")
-    if BOOK.runs_alone(name):
-        context["ipynb_source"] = f"{name}.ipynb"
-        context["header_buttons"].extend(notebooks.launch_buttons(name))
 
 
 def write_scorecard(results: dict[str, dict], path: Path) -> None:
@@ -50,7 +46,7 @@ def remove_leftovers(app: Sphinx, site: Path) -> None:
     module_pages = [source_links.page_of(module) for module in source_links.modules()]
     wanted = {f"{name}.html" for name in [*BOOK.pages, *module_pages, *SPHINX_PAGES]}
     wanted |= {f"_sources/{name}.md" for name in BOOK.pages}
-    wanted |= {f"_sources/{name}.ipynb" for name in BOOK.pages if BOOK.runs_alone(name)}
+    wanted |= {f"_sources/{name}.ipynb" for name in BOOK.pages}
     wanted |= {f"_images/{file}" for _pages, file in app.env.images.values()}
 
     for path in [*site.rglob("*.html"), *site.glob("_sources/**/*"), *site.glob("_images/*")]:
@@ -72,9 +68,6 @@ def write_extras(app: Sphinx, error: Exception | None) -> None:
     (site / "data-source.txt").write_text("simulated\n" if sources.is_simulated() else "real\n")
     (kept / "missing-photographs.txt").write_text("\n".join(BOOK.missing_photographs))
 
-    for name, page in BOOK.pages.items():
-        if BOOK.runs_alone(name):
-            nbformat.write(notebooks.portable(page, name, app.env), site / f"_sources/{name}.ipynb")
     if ATLAS in results:
         atlas.write(
             results[ATLAS]["findings"],

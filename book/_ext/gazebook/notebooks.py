@@ -7,7 +7,6 @@ from itertools import groupby
 
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
-from sphinx.environment import BuildEnvironment
 
 from gazebook import chapters, exercises
 from gazebook.contents import Contents
@@ -134,8 +133,3 @@ def make(
     for number, cell in enumerate(opening + cells):
         cell.id = f"cell-{number}"
     return new_notebook(cells=opening + cells, metadata={"kernelspec": KERNEL})
-
-
-def portable(page: NotebookNode, name: str, env: BuildEnvironment) -> NotebookNode:
-    """The student's notebook, as a page's download button gives it."""
-    return make(name, page, env.book_contents, alone=True)

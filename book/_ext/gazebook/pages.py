@@ -38,12 +38,6 @@ class Book:
     being_read: str = ""  #: the name of the page that Sphinx has reached
     missing_photographs: list[str] = field(default_factory=list)
 
-    def runs_alone(self, name: str) -> bool:
-        """Whether a page can be offered as a notebook."""
-        if name not in self.pages or name in execution.GATHERING:
-            return False
-        return any(cell.cell_type == "code" for cell in self.pages[name].cells)
-
 
 BOOK = Book()
 

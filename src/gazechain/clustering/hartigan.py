@@ -9,6 +9,7 @@ once. Its indices are unsigned, which spares each a check for a minus sign.
 """
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from gazechain.compiled import compiled
 
@@ -79,13 +80,6 @@ def _find_cheapest(
 
 
 @compiled
-def _lowest_bit(bits: np.uint64) -> np.uint64:
-    """The place of the lowest bit that is set: the exponent of that bit alone, as a float."""
-    alone = np.float64(bits & ~(bits - np.uint64(1)))
-    return np.uint64(np.float64(alone).view(np.int64) >> 52) - np.uint64(1023)
-
-
-@compiled
 def _move_points(
     x: np.ndarray, y: np.ndarray, n: int, regions: np.ndarray, label: np.ndarray, best: np.ndarray
 ) -> bool:
@@ -97,8 +91,8 @@ def _move_points(
             i = first + np.uint64(place)
             restless |= np.uint64(best[i] != label[i]) << np.uint64(place)
         while restless:
-            i = first + _lowest_bit(restless)
-            restless &= restless - np.uint64(1)
+            i = first + trailing_zeros(restless)  # type: ignore[call-arg]
+            restless &= restless - np.uint64(1)  # clear that lowest bit
             old, new = label[i], best[i]
             if _helps(regions, old, new, x[i], y[i]):  # each move shifts two centres
                 label[i], moved = new, True

@@ -80,7 +80,7 @@ def order_effect(fixations: pd.DataFrame, *, radius: float | None = None) -> pd.
 
 
 def describe_order(effects: pd.DataFrame) -> list[str]:
-    """The result of :func:`order_effect` in words, with a sentence for each condition."""
+    """The result of :func:`~gazechain.order_effect` in words, a sentence for each condition."""
     sentences = []
     for row in effects.to_dict("records"):
         where = f" in {row['condition']}" if len(effects) > 1 else ""

@@ -130,8 +130,8 @@ class Chain(Model):
     states: np.ndarray  #: the region of each fixation in ``paths``
     centres: np.ndarray  #: each region's mean position
     bandwidths: np.ndarray  #: each region's kernel width along x and along y
-    initial_counts: np.ndarray  #: the paper's c: scanpaths that start in each region
-    transition_counts: np.ndarray  #: the paper's m: moves from the row's region to the column's
+    initial_counts: np.ndarray  #: scanpaths that start in each region, the paper's c
+    transition_counts: np.ndarray  #: moves from the row's region to the column's, the paper's m
 
     def __init__(self, paths: Scanpaths, training: Training, labels: np.ndarray, k: int) -> None:
         self.paths, self._training, self.k = paths, training, k

@@ -117,13 +117,13 @@ def to_html(rows: list[dict[str, str]]) -> str:
         if "link" in row:
             claim = f'<a href="{text["link"]}">{claim}</a>'
         lines.append(
-            f'<tr id="claim-{text["id"]}"><td>{claim}<small>{text["note"]}</small></td>'
+            f'<tr id="claim-{text["id"]}"><td>{claim}<br><small>{text["note"]}</small></td>'
             f'<td data-label="Printed">{text["printed"]}</td>'
-            f'<td data-label="Ours">{text["computed"]}<small>{text["range"]}</small></td>'
+            f'<td data-label="Ours">{text["computed"]}<br><small>{text["range"]}</small></td>'
             f'<td><span class="verdict {text["verdict"]}">{text["verdict"]}</span></td></tr>'
         )
     head = "".join(f"<th>{name}</th>" for name in ("Claim", "Printed", "Ours", "Verdict"))
-    body = "".join(lines).replace("<small></small>", "")
+    body = "".join(lines).replace("<br><small></small>", "")
     return f'<table class="claims"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>'
 
 

@@ -57,7 +57,7 @@ def check_size(paths: Scanpaths) -> None:
 
 
 class Predictor(Model):
-    """The mixture of bumps on one image, as :func:`fit_predictor` gives it."""
+    """The mixture of bumps on one image, as :func:`~gazechain.fit_predictor` gives it."""
 
     def __init__(self, paths: Scanpaths, constants: Constants) -> None:
         self.paths, self.constants, self.reason = paths, constants, fit_null(paths).reason
