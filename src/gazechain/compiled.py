@@ -27,13 +27,19 @@ def _stamp_of_imports(function: Callable) -> str:
     return f"_{checksum:x}" if checksum else ""
 
 
-def compiled(function: Function) -> Function:
+def compiled(function: Function, *, inline: bool = False) -> Function:
     """Compile on first use, keep the result on disk, and let threads run it side by side."""
     # Numba's cache watches only the function's own file. It files the result under this name,
     # so an edit to an imported function now leads to a new compilation too.
     function.__qualname__ += _stamp_of_imports(function)
-    jit = partial(numba.njit, function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    jit = partial(numba.njit, function, forceinline=inline, **options)
     try:
         return cast(Function, jit(cache=True))
     except RuntimeError:  # neither the package's folder nor the user's cache can be written
         return cast(Function, jit())
+
+
+def inlined(function: Function) -> Function:
+    """Compile a function into each of its callers, for a call that is made millions of times."""
+    return compiled(function, inline=True)

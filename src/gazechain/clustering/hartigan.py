@@ -11,7 +11,7 @@ once. Its indices are unsigned, which spares each a check for a minus sign.
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from gazechain.compiled import compiled
+from gazechain.compiled import compiled, inlined
 
 STARTS = 10
 LAST_BYTE = 0xFF
@@ -62,7 +62,7 @@ def _tagged_cost(tariff: tuple, x: float, y: float, label: int) -> np.uint32:
     return np.uint32(cost.view(np.uint32) & ~LAST_BYTE | j)
 
 
-@compiled
+@inlined
 def _find_cheapest(
     x: np.ndarray, y: np.ndarray, regions: np.ndarray, label: np.ndarray, best: np.ndarray
 ) -> None:
@@ -79,7 +79,7 @@ def _find_cheapest(
         best[i] &= LAST_BYTE
 
 
-@compiled
+@inlined
 def _move_points(
     x: np.ndarray, y: np.ndarray, n: int, regions: np.ndarray, label: np.ndarray, best: np.ndarray
 ) -> bool:
@@ -102,18 +102,26 @@ def _move_points(
 
 
 @compiled
-def _hartigan(x: np.ndarray, y: np.ndarray, n: int, start: np.ndarray, room: tuple) -> float:
-    """Improve on the centres ``start`` until no move helps. ``room`` is working space.
+def _hartigan(
+    x: np.ndarray,
+    y: np.ndarray,
+    n: int,
+    start: np.ndarray,
+    regions: np.ndarray,
+    label: np.ndarray,
+    best: np.ndarray,
+) -> float:
+    """Improve on the centres ``start`` until no move helps. The other arrays are working space.
 
-    Leaves the labels in it, and returns their sum of squares less a constant.
+    Leaves the result in ``label``, and returns its sum of squares less a constant.
     """
-    regions, label, best = room
-    for j, i in enumerate(start):
+    for j in range(len(start)):
+        i = start[j]
         regions[SIZE, j], regions[SUM_X, j], regions[SUM_Y, j] = 1, x[i], y[i]
-    label.fill(LAST_BYTE)  # no point has a region yet
+    label[:] = LAST_BYTE  # no point has a region yet
     _find_cheapest(x, y, regions, label, best)
 
-    regions.fill(0)
+    regions[:] = 0
     for offset in range(8):  # neighbours share a region, and their sums would wait on each other
         for i in range(np.uint64(offset), np.uint64(n), np.uint64(8)):
             label[i] = best[i]
@@ -180,7 +188,7 @@ def best_labels(
             continue
         regions, least = np.empty((3, min(k, starts.shape[1]))), np.inf
         for attempt in range(STARTS):
-            total = _hartigan(x, y, n, starts[attempt, :k], (regions, label, best))
+            total = _hartigan(x, y, n, starts[attempt, :k], regions, label, best)
             if total < least:
                 least = total
                 for i in range(n):

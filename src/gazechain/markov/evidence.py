@@ -29,37 +29,42 @@ class Method(NamedTuple):
     seed: int
 
 
+class Totals(NamedTuple):
+    """One image's results, each with a row per k and a column per held-out observer."""
+
+    loglik: np.ndarray
+    from_order: np.ndarray  # the part of it that the transitions' memory adds
+    outcome: np.ndarray  # an index into REASONS, or -1 if the observer was never held out
+
+
 @compiled
 def _score_fold(
-    training: Training, ks: np.ndarray, labels: np.ndarray, test: tuple
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Fit each k, and add up its terms for each held-out scanpath."""
-    points, link, path = test
-    shape = len(ks), path[-1] + 1
-    loglik, from_order, outcome = np.zeros(shape), np.zeros(shape), np.zeros(shape, np.int64)
+    training: Training, ks: np.ndarray, labels: np.ndarray, test: tuple, totals: Totals
+) -> None:
+    """Fit each k, and add its terms to the totals of the held-out observers."""
+    points, link, observer = test
     for row, k in enumerate(ks):
         model = fit(training, labels[row], k)
-        outcome[row] = model.outcome
+        for i in observer:
+            totals.outcome[row, i] = model.outcome
         if model.outcome == FITTED:
-            terms, gains = score(training, model, points, link)
-            for t in range(len(points)):
-                loglik[row, path[t]] += terms[t]
-                from_order[row, path[t]] += gains[t]
-    return loglik, from_order, outcome
+            terms, from_order = score(training, model, points, link)
+            for t, i in enumerate(observer):
+                totals.loglik[row, i] += terms[t]
+                totals.from_order[row, i] += from_order[t]
 
 
 def weigh_evidence(paths: Scanpaths, method: Method) -> dict[str, np.ndarray]:
     """Score one image. Each result has a row per k and a column per held-out observer."""
     ks, clustering, neighbours, grid, robust, folds, seed = method
     shape = len(ks), len(paths.observers)
-    loglik, from_order, outcome = np.zeros(shape), np.zeros(shape), np.full(shape, -1)
-
+    totals = Totals(np.zeros(shape), np.zeros(shape), np.full(shape, -1))
     for train, test, held in split_folds(paths, folds, seed):
         training = prepare(train, neighbours, grid, robust)
         labels = label_regions(clustering, training.kept, ks, seed, as_given=grid)
-        results = _score_fold(training, ks, labels, (test.points, test.link, test.path))
-        loglik[:, held], from_order[:, held], outcome[:, held] = results
+        _score_fold(training, ks, labels, (test.points, test.link, held[test.path]), totals)
 
+    loglik, from_order, outcome = totals
     outcome = np.where(outcome == FITTED, outcome[0], outcome)  # each k needs the null too
     loglik[outcome != FITTED] = from_order[outcome != FITTED] = np.nan
     log2_bf = (loglik[0] - loglik) / np.log(2)
