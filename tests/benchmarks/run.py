@@ -99,7 +99,7 @@ def scale():
         (1, 1000, 10),
     ]:
         took, peak = in_fresh_process(study, images, observers, folds=folds)
-        size = f"simulated: {images:,} image(s), {observers:,} observers"
+        size = f"simulated: {images:,} × {observers:,} observers"
         yield row(f"Sweep, {folds} folds" if folds else "Sweep", size, took, peak_mb=peak)
 
 
