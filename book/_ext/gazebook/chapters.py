@@ -74,12 +74,20 @@ def stream(outputs: list[dict], name: str) -> str:
     return "".join(output["text"] for output in outputs if output.get("name") == name)
 
 
+def _could_number_a_list(role: re.Match) -> bool:
+    """Whether a role starts a line and ends a sentence, as the "1" of "1." does in Markdown."""
+    before, after = role.string[: role.start()], role.string[role.end() :]
+    return before.rstrip(" ").endswith("\n") and after.startswith((".", ")"))
+
+
 def fill(notebook: NotebookNode, outputs: list[list[dict]]) -> None:
     """Put the outputs of `steps` into the notebook's cells and prose."""
     remaining, answer_steps = iter(nbformat.from_dict(outputs)), _answer_steps(notebook)
 
-    def next_value(_role: re.Match) -> str:
+    def next_value(role: re.Match) -> str:
         printed = stream(next(remaining), "stdout").strip()
+        if printed.isdigit() and _could_number_a_list(role):
+            return printed + "\\"  # it escapes the full stop that follows
         return HYPHEN_AS_MINUS.sub("−", printed)
 
     for cell in notebook.cells:
