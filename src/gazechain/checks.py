@@ -15,6 +15,11 @@ def whole_number(name: str, value: object, least: int) -> int:
     raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
 
 
+def optional_whole_number(name: str, value: object, least: int) -> int | None:
+    """:func:`whole_number`, for an option that may be left as None."""
+    return None if value is None else whole_number(name, value, least)
+
+
 def positive(**values: float) -> None:
     """Refuse any of these that is not one positive number, whose square a float can hold."""
     for name, value in values.items():

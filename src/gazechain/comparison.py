@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from gazechain.checks import whole_number
+from gazechain.checks import optional_whole_number, whole_number
 from gazechain.fitting import fit_null
 from gazechain.models import Model
 from gazechain.scanpaths import TOO_FEW_OBSERVERS, Scanpaths, hold_out, map_images, split_images
@@ -94,7 +94,7 @@ def compare_models(
         _compare_on_image,
         models=models,
         null=null,
-        folds=None if folds is None else whole_number("folds", folds, least=2),
+        folds=optional_whole_number("folds", folds, least=2),
         seed=whole_number("seed", seed, least=0),
     )
     by_image = map_images(compare, split_images(fixations), n_jobs=n_jobs)

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from gazechain.checks import whole_number
+from gazechain.checks import optional_whole_number, whole_number
 from gazechain.clustering import Clustering, kmeans, label_regions
 from gazechain.markov.evidence import Method, weigh_evidence
 from gazechain.markov.model import Chain, prepare
@@ -15,10 +15,6 @@ from gazechain.scanpaths import Scanpaths, map_images, one_image, split_images
 
 MAX_FIXATIONS = 100_000  # on one image in one condition
 MAX_FOLDS_TIMES_FIXATIONS = 50_000_000
-
-
-def _optional(name: str, value: int | None, least: int) -> int | None:
-    return None if value is None else whole_number(name, value, least)
 
 
 def fit_chain(
@@ -37,7 +33,8 @@ def fit_chain(
     """
     k, seed = whole_number("k", k, least=1), whole_number("seed", seed, least=0)
     paths = one_image(fixations)
-    training = prepare(paths, _optional("neighbours", neighbours, least=1), grid, robust)
+    neighbours = optional_whole_number("neighbours", neighbours, least=1)
+    training = prepare(paths, neighbours, grid, robust)
     labels = label_regions(clustering, training.kept, np.array([k]), seed, as_given=grid)[0]
 
     centres, _ = region_centres(training.kept, labels, k)
@@ -141,10 +138,10 @@ def cross_validate(
     method = Method(
         ks=np.array(tried),
         clustering=clustering,
-        neighbours=_optional("neighbours", neighbours, least=1),
+        neighbours=optional_whole_number("neighbours", neighbours, least=1),
         grid=grid,
         robust=robust,
-        folds=_optional("folds", folds, least=2),
+        folds=optional_whole_number("folds", folds, least=2),
         seed=whole_number("seed", seed, least=0),
     )
 
